@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIBTHEROCK_HSACO_H
+#define LIBTHEROCK_HSACO_H
+#endif

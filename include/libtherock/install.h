@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding ROCm, and the flags that build against it. No program is run. */
+#ifndef LIBTHEROCK_INSTALL_H
+#define LIBTHEROCK_INSTALL_H
+
+#include <libtherock/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct therock_install therock_install;
+typedef struct therock_installs therock_installs;
+
+/*
+ * Gives the install that the context uses; therock-config(1) has the order of the search.
+ * THEROCK_E_NO_ROCM names the places searched.
+ */
+THEROCK_API therock_status therock_install_choose(therock_ctx *ctx, therock_install **install);
+
+THEROCK_API void therock_install_free(therock_install *install);
+
+/* "pip", "conda", "tarball", "amd-package" or "distro"; later releases may add kinds. */
+THEROCK_API const char *therock_install_kind(const therock_install *install);
+
+/* The prefix; for pip, the _rocm_sdk_core directory. */
+THEROCK_API const char *therock_install_root(const therock_install *install);
+
+/* ROCm's version, or HIP's where the install does not record it; NULL if it has neither. */
+THEROCK_API const char *therock_install_version(const therock_install *install);
+
+/* What led to the install, such as "ROCM_PATH" or "/opt/rocm". */
+THEROCK_API const char *therock_install_reason(const therock_install *install);
+
+/* The directories of headers that exist, the main one first. Empty if it has no headers. */
+THEROCK_API const therock_list *therock_install_includedirs(const therock_install *install);
+
+/* The directories that its libraries are loaded from, the main one first. */
+THEROCK_API const therock_list *therock_install_libdirs(const therock_install *install);
+
+/*
+ * Says whether the install's version is at least version, comparing numbers; 7.10.0rc0 is before
+ * 7.10.0. THEROCK_E_INVALID if version is not one, THEROCK_E_NOT_FOUND if the install has none.
+ */
+THEROCK_API therock_status therock_install_at_least(therock_ctx *ctx,
+						    const therock_install *install,
+						    const char *version, bool *at_least);
+
+/* Finds every install, the chosen one first. Finding none is no error. */
+THEROCK_API therock_status therock_installs_find(therock_ctx *ctx, therock_installs **installs);
+
+THEROCK_API size_t therock_installs_count(const therock_installs *installs);
+
+/* An install, or NULL past the end. */
+THEROCK_API const therock_install *therock_installs_get(const therock_installs *installs,
+							size_t index);
+
+THEROCK_API void therock_installs_free(therock_installs *installs);
+
+/* The names of all components. */
+THEROCK_API therock_status therock_component_list(therock_ctx *ctx, therock_list **names);
+
+/*
+ * The compiler's or the linker's arguments for components of the chosen install, unquoted.
+ * components ends in NULL; NULL or empty means "hip", and "therock" is libtherock itself.
+ * THEROCK_E_NOT_FOUND names the missing file, the places searched and what to install.
+ */
+THEROCK_API therock_status therock_component_cflags(therock_ctx *ctx, const char *const *components,
+						    therock_list **flags);
+THEROCK_API therock_status therock_component_libs(therock_ctx *ctx, const char *const *components,
+						  therock_list **flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIBTHEROCK_KERNELS_H
+#define LIBTHEROCK_KERNELS_H
+#endif

@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef LIBTHEROCK_PATCH_H
+#define LIBTHEROCK_PATCH_H
+#endif

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* What the rest of the library may ask of a context. */
+#ifndef THEROCK_CORE_CONTEXT_H
+#define THEROCK_CORE_CONTEXT_H
+
+#include "core/base.h"
+
+/* State that other files keep in a context. It is dropped when the configuration changes. */
+enum therock_slot {
+	THEROCK_SLOT_DIRS,
+	THEROCK_SLOT_TABLES,
+	THEROCK_SLOT_INSTALL,
+	THEROCK_SLOT_LOADER,
+	THEROCK_SLOT_RTC,
+	THEROCK_SLOT_COUNT,
+};
+
+/* The slot's state, or NULL. */
+void *therock_ctx_slot(const therock_ctx *ctx, enum therock_slot slot);
+
+/* Replaces the slot's state without releasing the old. */
+void therock_ctx_fill_slot(therock_ctx *ctx, enum therock_slot slot, void *state,
+			   void (*release)(void *state));
+
+/* What therock_ctx_set_rocm() was given, or NULL. */
+const char *therock_ctx_rocm(const therock_ctx *ctx);
+
+/* The real path of the sysroot, with no last slash: "" when there is none. */
+const char *therock_ctx_sysroot(const therock_ctx *ctx);
+
+/* The context's environment, as NAME=VALUE. */
+const therock_list *therock_ctx_environment(const therock_ctx *ctx);
+
+DEFINE_AUTO(therock_ctx, therock_ctx_free)
+
+#endif
