@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: MIT */
+/* The table gpu-families, and lists that mix families with targets. */
+#include "core/text.h"
+#include "target/target.h"
+
+static therock_status check_row(therock_ctx *ctx, const struct therock_table *table,
+				struct therock_row *row)
+{
+	char **const field = row->fields.items;
+
+	if (row->fields.count < 3)
+		return FAIL_ROW(ctx, table, row, "expected FAMILY KIND TARGET..., found '%s'",
+				row->text);
+	if (!therock_made_of(field[0], ALPHANUMERIC "-_"))
+		return FAIL_ROW(ctx, table, row,
+				"the family '%s' has more than letters, digits, '-' and '_'",
+				field[0]);
+	for (size_t i = 0; i < row->fields.count; i++)
+		therock_lower(field[i]);
+	/* The name becomes a directory's, and AMD's one capital is the X of gfx94X. */
+	for (char *at = field[0] + 1; *at; at++)
+		if (*at == 'x' && strchr(DIGITS, at[-1]))
+			*at = 'X';
+	if (strcmp(field[1], "standard") != 0 && strcmp(field[1], "extra") != 0 &&
+	    strcmp(field[1], "group") != 0)
+		return FAIL_ROW(ctx, table, row, "the kind '%s' is not standard, extra or group",
+				field[1]);
+	for (size_t i = 2; i < row->fields.count; i++)
+		if (!therock_processor_well_formed(field[i]))
+			return FAIL_ROW(ctx, table, row, "'%s' is not a processor such as gfx90a",
+					field[i]);
+
+	const struct therock_row *const first = therock_table_find(table, field[0]);
+	if (first != row)
+		return FAIL_ROW(ctx, table, row, "the family %s is already on line %u", field[0],
+				first->line);
+	return THEROCK_OK;
+}
+
+therock_status therock_family_table(therock_ctx *ctx, const struct therock_table **table)
+{
+	return therock_table_get(ctx, "gpu-families", check_row, table);
+}
+
+therock_status therock_family_list(therock_ctx *ctx, therock_list **families)
+{
+	AUTO_LIST therock_list names = { 0 };
+	const struct therock_table *table;
+
+	*families = NULL;
+	TRY(therock_family_table(ctx, &table));
+	TRY(therock_table_names(ctx, table, &names));
+	return therock_list_export(ctx, &names, families);
+}
+
+static const char *const *targets_in(const struct therock_row *row)
+{
+	return therock_list_items(&row->fields) + 2;
+}
+
+therock_status therock_family_targets(therock_ctx *ctx, const char *family, therock_list **targets)
+{
+	AUTO_LIST therock_list names = { 0 };
+	AUTO_LIST therock_list members = { 0 };
+	const struct therock_table *table;
+	size_t index;
+
+	*targets = NULL;
+	TRY(therock_family_table(ctx, &table));
+	TRY(therock_table_names(ctx, table, &names));
+	TRY(therock_list_find(ctx, &names, "GPU family", family, &index));
+	TRY(therock_list_add_all(ctx, &members, targets_in(&table->rows[index])));
+	return therock_list_export(ctx, &members, targets);
+}
+
+therock_status therock_target_families(therock_ctx *ctx, const char *target,
+				       therock_list **families)
+{
+	AUTO_LIST therock_list names = { 0 };
+	const struct therock_table *table;
+	struct therock_target parsed;
+
+	*families = NULL;
+	TRY(therock_target_read(ctx, target, 0, &parsed));
+	TRY(therock_family_table(ctx, &table));
+	for (size_t i = 0; i < table->count; i++)
+		for (const char *const *member = targets_in(&table->rows[i]); *member; member++)
+			if (strcmp(*member, parsed.processor) == 0)
+				TRY(therock_list_add_unique(ctx, &names,
+							    table->rows[i].fields.items[0]));
+	return therock_list_export(ctx, &names, families);
+}
+
+static therock_status add_native(therock_ctx *ctx, therock_list *targets)
+{
+	AUTO(therock_list_freep) therock_list *gpus = NULL;
+
+	TRY(therock_gpu_list(ctx, 0, &gpus));
+	if (!gpus->count)
+		return FAIL(ctx, THEROCK_E_NOT_FOUND,
+			    "'native' names no target: this machine has no AMD GPU\n"
+			    "  name one, such as gfx90a; 'therock-config --targets' lists them");
+	return therock_list_add_all(ctx, targets, therock_list_items(gpus));
+}
+
+static therock_status add_word(therock_ctx *ctx, const char *word, unsigned flags,
+			       therock_list *targets)
+{
+	AUTO_LIST therock_list names = { 0 };
+	const struct therock_table *table;
+	struct therock_target target;
+
+	if (therock_same_name(word, "native"))
+		return add_native(ctx, targets);
+	TRY(therock_family_table(ctx, &table));
+
+	const struct therock_row *const family = therock_table_find(table, word);
+	if (family)
+		return therock_list_add_all(ctx, targets, targets_in(family));
+
+	const therock_status status = therock_target_read(ctx, word, flags, &target);
+	if (status == THEROCK_OK)
+		return therock_list_add(ctx, targets, therock_target_text(&target).text);
+	/* An X after "gfx", or a dash, shows that a family was meant. */
+	if (status != THEROCK_E_INVALID || strchr(word, ':') || strlen(word) < 4 ||
+	    !strpbrk(word + 3, "xX-_") || strstr(word, "generic"))
+		return status;
+	TRY(therock_table_names(ctx, table, &names));
+	return FAIL_UNKNOWN(ctx, "GPU family", word, &names);
+}
+
+therock_status therock_target_expand(therock_ctx *ctx, const char *text, unsigned flags,
+				     therock_list **targets)
+{
+	AUTO_LIST therock_list words = { 0 };
+	AUTO_LIST therock_list found = { 0 };
+
+	*targets = NULL;
+	TRY(therock_list_split_words(ctx, &words, text));
+	if (!words.count)
+		return FAIL(ctx, THEROCK_E_INVALID,
+			    "the list of GPU targets is empty\n  name one, such as gfx90a");
+	EACH(word, &words)
+		TRY(add_word(ctx, word, flags, &found));
+	TRY(therock_list_drop_repeats(ctx, &found));
+	return therock_list_export(ctx, &found, targets);
+}
