@@ -1,0 +1,50 @@
+AC_PREREQ([2.69])
+AC_INIT([libtherock], [0.1.0])
+AC_CONFIG_SRCDIR([include/therock.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_AWK
+AC_PROG_SED
+AM_PROG_AR
+LT_INIT([pic-only])
+
+AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([libtherock needs Linux, as ROCm does])])
+
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+PKG_NOARCH_INSTALLDIR
+
+dnl THEROCK_NEED(VARIABLE, MODULE, DEBIAN PACKAGE, FEDORA PACKAGE)
+AC_DEFUN([THEROCK_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
+	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (Fedora)])])])
+THEROCK_NEED([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
+THEROCK_NEED([NETTLE], [nettle], [nettle-dev], [nettle-devel])
+THEROCK_NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
+THEROCK_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+THEROCK_NEED([INIH], [inih], [libinih-dev], [inih-devel])
+THEROCK_NEED([ZIP], [libzip], [libzip-dev], [libzip-devel])
+THEROCK_NEED([JSON], [json-c], [libjson-c-dev], [json-c-devel])
+
+dnl In libc itself from glibc 2.34 on.
+AC_SEARCH_LIBS([dladdr1], [dl], [], [AC_MSG_ERROR([libtherock needs glibc])])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+
+AC_MSG_CHECKING([for the multiarch directory name])
+multiarch=$($CC -print-multiarch 2>/dev/null)
+AC_MSG_RESULT([${multiarch:-none}])
+AC_DEFINE_UNQUOTED([MULTIARCH], ["$multiarch"], [Debian's name for the host, or "".])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

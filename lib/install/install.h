@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What an install holds, for the rest of the library. */
+#ifndef THEROCK_INSTALL_INSTALL_H
+#define THEROCK_INSTALL_INSTALL_H
+
+#include "core/list.h"
+
+#include <libtherock/install.h>
+
+/* Every path is absolute, and includes the sysroot. */
+struct therock_install {
+	const char *kind;
+	char *root;
+	char *version;
+	char *reason;
+	therock_list sites; /* pip only: the site directories that hold its wheels */
+	therock_list includedirs;
+	therock_list libdirs;
+	therock_list devel_libdirs; /* to link against as a last resort, never to load from */
+};
+
+DEFINE_AUTO(therock_install, therock_install_free)
+DEFINE_AUTO(therock_installs, therock_installs_free)
+
+/* The chosen install, found once and borrowed from the context. */
+therock_status therock_install_get(therock_ctx *ctx, const therock_install **install);
+
+/*
+ * The install at a prefix, a venv, a site-packages or a _rocm_sdk_* directory. *install is NULL,
+ * and that is no error, if dir holds no ROCm.
+ */
+therock_status therock_install_probe(therock_ctx *ctx, const char *dir, therock_install **install);
+
+/*
+ * Sets *path to the first libNAME.so in dirs, or else to the newest SONAME file libNAME.so.N. It is
+ * NULL if there is neither. Under a sysroot, open it by way of therock_path_resolve().
+ */
+therock_status therock_library_find(therock_ctx *ctx, const therock_list *dirs, const char *name,
+				    char **path);
+
+/* Whether a file name or SONAME, such as "librocblas.so.4", is a component's library. */
+therock_status therock_library_is_rocm(therock_ctx *ctx, const char *file_name, bool *is_rocm);
+
+#endif

@@ -1,0 +1,112 @@
+# Loaded by every bats file. A test runs in an empty directory of its own, with the built commands
+# first on PATH and none of the user's ROCm variables.
+#
+# TEST_SOURCE, TEST_BUILD  the two trees
+# TEST_CONDA_ROCM          a prefix with conda-forge's hip-runtime-amd
+# TEST_NEED_ALL            a missing tool fails a test instead of skipping it; CI sets it
+# shellcheck disable=SC2154 # bats sets output, stderr and status
+
+bats_require_minimum_version 1.5.0
+
+isolate() {
+	unset ROCM_PATH ROCM_HOME HIP_PATH VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYTHONUSERBASE CPATH \
+		THEROCK_DATA_DIR XDG_CACHE_HOME LD_LIBRARY_PATH HSA_OVERRIDE_GFX_VERSION LD_RUN_PATH \
+		MAKEFLAGS MAKELEVEL MFLAGS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS DESTDIR SOURCE_DATE_EPOCH
+	cd -P "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}" || return
+	mkdir -p .home .tmp
+	export HOME=$PWD/.home TMPDIR=$PWD/.tmp THEROCK_CACHE_DIR=$PWD/.cache LC_ALL=C
+	PATH=$TEST_BUILD/bin:$PATH
+}
+
+# A file that needs more defines its own setup, and calls isolate first.
+setup() {
+	isolate
+}
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+missing() {
+	[[ -z ${TEST_NEED_ALL-} ]] || fail "$1 is missing"
+	skip "$1 is missing"
+}
+
+need() {
+	local tool
+	for tool; do
+		command -v "$tool" >/dev/null || missing "$tool"
+	done
+}
+
+need_debian_rocm() {
+	[[ -e /usr/include/hip/hiprtc.h ]] || missing "the distribution's HIP (libamdhip64-dev)"
+}
+
+need_conda_rocm() {
+	[[ -n ${TEST_CONDA_ROCM-} ]] || missing "conda-forge's ROCm (TEST_CONDA_ROCM)"
+}
+
+# Whether the commands were built with a sanitizer, which cannot start under a memory cap.
+sanitized() {
+	[[ ${TEST_CFLAGS-} == *-fsanitize=* ]]
+}
+
+# capped COMMAND...: runs it with 256 MB of address space, and fails it if it hangs.
+capped() (
+	sanitized || ulimit -v 262144
+	exec timeout 60 "$@"
+)
+
+same() {
+	[[ $1 == "$2" ]] || fail "got:" "$1" "wanted:" "$2"
+}
+
+has() {
+	[[ $1 == *"$2"* ]] || fail "got:" "$1" "wanted it to hold:" "$2"
+}
+
+lacks() {
+	[[ $1 != *"$2"* ]] || fail "got:" "$1" "wanted it not to hold:" "$2"
+}
+
+# refused STATUS MESSAGE COMMAND...: it exits with STATUS, and says MESSAGE on stderr.
+refused() {
+	run "-$1" --separate-stderr "${@:3}"
+	has "$stderr" "$2"
+}
+
+# search_list FILE [TAG]: its RUNPATH, or its RPATH, one entry a line.
+search_list() {
+	readelf -dW "$1" | sed -n "s/.*(${2:-RUNPATH}).*: \[\(.*\)\]\$/\1/p" | tr : '\n'
+}
+
+# expected_list PROFILE: the entries that JAX's build gives.
+expected_list() {
+	cat "$TEST_SOURCE/tests/data/$1.rpaths"
+}
+
+# place FILE DESTINATION: a hard link where that can be had, since ROCm's libraries are large.
+place() {
+	mkdir -p "$(dirname "$2")"
+	ln -L "$1" "$2" 2>/dev/null || cp -L "$1" "$2"
+}
+
+# pip_tree SITE: a _rocm_sdk_core of the distribution's real HIP, with only SONAME files.
+pip_tree() {
+	local core=$1/_rocm_sdk_core library
+	for library in /usr/lib/*/lib{amdhip64,hiprtc,amd_comgr,hsa-runtime64}.so.?; do
+		[[ ! -e $library ]] || place "$library" "$core/lib/${library##*/}"
+	done
+	mkdir -p "$core/include" "$1/rocm_sdk_core-7.10.0.dist-info"
+	cp -r /usr/include/hip "$core/include"
+}
+
+# gpu_node SYSROOT N VERSION: a node of the kernel's GPU topology.
+gpu_node() {
+	local node=$1/sys/class/kfd/kfd/topology/nodes/$2
+	mkdir -p "$node"
+	printf 'cpu_cores_count 0\nsimd_count 4\ngfx_target_version %s\nvendor_id 4098\n' "$3" \
+		>"$node/properties"
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: MIT */
+#include "oom.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED 1
+#endif
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED 1
+#endif
+
+static long countdown; /* the allocation that fails, from 1; 0 for none */
+static long live;
+
+/* A sanitizer has its own malloc. There the job runs once, and the sanitizer looks for leaks. */
+#ifndef SANITIZED
+#define EXPORTED __attribute__((visibility("default")))
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *block, size_t size);
+void __libc_free(void *block);
+
+static bool fails_now(void)
+{
+	if (countdown == 0 || --countdown > 0)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+static void *counted(void *block)
+{
+	live += block != NULL;
+	return block;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+EXPORTED void *malloc(size_t size)
+{
+	return fails_now() ? NULL : counted(__libc_malloc(size));
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+	return fails_now() ? NULL : counted(__libc_calloc(count, size));
+}
+
+EXPORTED void *realloc(void *block, size_t size)
+{
+	if (!block)
+		return malloc(size);
+	live -= size == 0;
+	return size && fails_now() ? NULL : __libc_realloc(block, size);
+}
+
+EXPORTED void free(void *block)
+{
+	live -= block != NULL;
+	__libc_free(block);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+#endif
+
+static int open_descriptors(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 64; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
+}
+
+static therock_status run(therock_status (*job)(therock_ctx *ctx, const void *data),
+			  const void *data, long failing)
+{
+	therock_ctx *ctx;
+
+	CHECK(therock_ctx_new(&ctx) == THEROCK_OK);
+	countdown = failing;
+
+	const therock_status status = job(ctx, data);
+	if (status != THEROCK_OK && (status != THEROCK_E_NO_MEMORY || !failing))
+		tap_fail(__FILE__, __LINE__, "allocation %ld: %s: %s", failing,
+			 therock_status_text(status), therock_error_message(ctx));
+	therock_ctx_free(ctx);
+	return status;
+}
+
+void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data)
+{
+	long refused = 0;
+
+	/* libc keeps some of what it allocates on first use. */
+	run(job, data, 0);
+
+	const long blocks = live;
+	const int descriptors = open_descriptors();
+	for (long failing = 1; countdown == 0; failing++) {
+		refused += run(job, data, failing) != THEROCK_OK;
+		if (live != blocks || open_descriptors() != descriptors)
+			tap_fail(__FILE__, __LINE__,
+				 "allocation %ld: %ld blocks and %d descriptors leaked", failing,
+				 live - blocks, open_descriptors() - descriptors);
+	}
+	countdown = 0;
+#ifdef SANITIZED
+	CHECK(refused == 0);
+#else
+	CHECK(refused > 0);
+#endif
+}
