@@ -1,4 +1,71 @@
 /* SPDX-License-Identifier: MIT */
+/*
+ * The cache of compiled code and precompiled headers. Compiling keeps it within its size, so no
+ * program has to call these. They touch only the cache's own entries, and are safe while other
+ * processes use it. therock-cache(1) describes the variables that place and bound it.
+ */
 #ifndef LIBTHEROCK_CACHE_H
 #define LIBTHEROCK_CACHE_H
+
+#include <libtherock/core.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct therock_cache_stats therock_cache_stats;
+
+typedef enum therock_cache_figure {
+	/* What it holds now. */
+	THEROCK_CACHE_ENTRIES = 0, /* compiled results */
+	THEROCK_CACHE_PRECOMPILED_HEADERS = 1,
+	THEROCK_CACHE_BYTES = 2,
+	THEROCK_CACHE_MAX_BYTES = 3,
+	/* What happened since it was last cleared. */
+	THEROCK_CACHE_HITS = 4,
+	THEROCK_CACHE_MISSES = 5,          /* the sum of the next four */
+	THEROCK_CACHE_MISSES_NEW = 6,      /* there was no entry */
+	THEROCK_CACHE_MISSES_HEADER = 7,   /* a header changed, appeared or went */
+	THEROCK_CACHE_MISSES_COMPILER = 8, /* a library of the compiler changed */
+	THEROCK_CACHE_MISSES_DAMAGED = 9,
+	THEROCK_CACHE_UNCACHEABLE = 10, /* results not stored, such as those that use __TIME__ */
+	THEROCK_CACHE_EVICTIONS = 11,
+} therock_cache_figure;
+
+/*
+ * Counts what the cache holds; one that was never made is empty. THEROCK_E_NOT_FOUND if there is no
+ * home directory, and THEROCK_E_INVALID for a malformed THEROCK_CACHE_MAX_SIZE.
+ */
+THEROCK_API therock_status therock_cache_stats_read(therock_ctx *ctx, therock_cache_stats **stats);
+
+THEROCK_API void therock_cache_stats_free(therock_cache_stats *stats);
+
+/* The cache's directory. */
+THEROCK_API const char *therock_cache_stats_dir(const therock_cache_stats *stats);
+
+/* One figure; 0 for one that this release does not have. */
+THEROCK_API uint64_t therock_cache_stats_get(const therock_cache_stats *stats,
+					     therock_cache_figure figure);
+
+/*
+ * Reads every entry, removes those that are damaged and gives their paths. *checked is how many it
+ * read. Finding damage is no error.
+ */
+THEROCK_API therock_status therock_cache_verify(therock_ctx *ctx, size_t *checked,
+						therock_list **damaged);
+
+/*
+ * Removes the entries used least recently until the rest fit in max_size, such as "500M"; NULL is
+ * the cache's own limit. *removed is how many went. THEROCK_E_IO if one cannot be removed.
+ */
+THEROCK_API therock_status therock_cache_trim(therock_ctx *ctx, const char *max_size,
+					      size_t *removed);
+
+/* Removes every entry, and zeroes the counters. */
+THEROCK_API therock_status therock_cache_clear(therock_ctx *ctx, size_t *removed);
+
+#ifdef __cplusplus
+}
+#endif
+
 #endif
