@@ -1,7 +1,8 @@
-ACLOCAL_AMFLAGS = -I m4
+ACLOCAL_AMFLAGS = -I build-aux
 
 # libtool's current:revision:age. docs/architecture.md says when each changes.
 LIBTOOL_VERSION = 0:0:0
+RELEASE_DATE = 2026-12-25
 
 # Named for the SONAME, so that two major versions can be installed side by side.
 workerdir = $(libexecdir)/libtherock0
@@ -53,7 +54,15 @@ lib_libinternal_la_SOURCES = \
 	lib/core/text.c lib/core/text.h \
 	lib/target/family.c \
 	lib/target/gpu.c \
-	lib/target/target.c lib/target/target.h
+	lib/target/target.c lib/target/target.h \
+	lib/install/component.c \
+	lib/install/install.c lib/install/install.h \
+	lib/install/probe.c lib/install/probe.h \
+	lib/install/search.c \
+	lib/install/version.c \
+	lib/rpath/format.c \
+	lib/rpath/profile.c lib/rpath/profile.h \
+	lib/rpath/variables.c
 DEPENDENCY_LIBS = $(ELF_LIBS) $(NETTLE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(INIH_LIBS)
 
 lib_LTLIBRARIES = libtherock.la
@@ -65,16 +74,76 @@ EXTRA_libtherock_la_DEPENDENCIES = lib/libtherock.map
 
 # The commands
 
-CLI_FILES = bin/cli.h bin/cli-options.c bin/cli-output.c
+CLI_FILES = bin/cli.h bin/cli-installs.c bin/cli-options.c bin/cli-output.c
 
-bin_PROGRAMS = bin/therock
+bin_PROGRAMS = bin/therock bin/therock-config
+bin_therock_config_SOURCES = $(CLI_FILES) bin/therock-config.c
+bin_therock_config_LDADD = lib/libinternal.la $(NETTLE_LIBS) $(JSON_LIBS)
 bin_therock_SOURCES = $(CLI_FILES) bin/therock.c bin/commands.h
 bin_therock_LDADD = lib/libinternal.la $(DEPENDENCY_LIBS) $(JSON_LIBS)
 
 # Data
 
-dist_pkgdata_DATA = data/gpu-families data/gpu-targets data/python-minors
-dist_man_MANS =
+dist_pkgdata_DATA = data/components data/gpu-families data/gpu-targets data/python-minors
+
+FIXED_PROFILES = oneapi rocm rocm-multiarch rocm-portable
+profilesdir = $(pkgdatadir)/profiles
+dist_profiles_DATA = data/profiles/local $(FIXED_PROFILES:%=data/profiles/%)
+
+rspdir = $(pkgdatadir)/rsp
+rsp_DATA = $(FIXED_PROFILES:%=generated/rsp/%.rsp)
+generated/rsp/%.rsp: build-aux/response-file.awk data/gpu-families data/python-minors data/profiles/%
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $^ > $@.new && mv $@.new $@
+
+# Paths start from ${pcfiledir}, so that the prefix can move. /usr is spelled out, since pkg-config
+# must recognise the system's own directories to leave them out.
+pkgconfig_DATA = generated/therock.pc generated/therock-rpaths.pc \
+	$(FIXED_PROFILES:%=generated/therock-rpaths-%.pc)
+relative = $$(realpath -ms --relative-to='$(1)' '$(2)')
+generated/therock.pc: data/therock.pc.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && pc_prefix='$(prefix)' && \
+	{ test "$$pc_prefix" = /usr || pc_prefix="\$${pcfiledir}/$(call relative,$(pkgconfigdir),$(prefix))"; } && \
+	$(SED) -e "s|@pc_prefix[@]|$$pc_prefix|" \
+		-e "s|@pc_bindir[@]|\$${prefix}/$(call relative,$(prefix),$(bindir))|" \
+		-e "s|@pc_libdir[@]|\$${prefix}/$(call relative,$(prefix),$(libdir))|" \
+		-e "s|@pc_includedir[@]|\$${prefix}/$(call relative,$(prefix),$(includedir))|" \
+		-e 's|@VERSION[@]|$(VERSION)|' -e 's|@LIBS[@]|$(LIBS)|' $< > $@
+generated/therock-rpaths-%.pc: data/therock-rpaths.pc.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(SED) -e "s|@pc_to_rspdir[@]|$(call relative,$(pkgconfigdir),$(rspdir))|" \
+		-e 's|@VERSION[@]|$(VERSION)|' -e 's|@profile[@]|$*|' $< > $@
+generated/therock-rpaths.pc: generated/therock-rpaths-rocm.pc
+	$(AM_V_GEN)cp $< $@
+
+EXTRA_DIST += build-aux/man3.awk build-aux/response-file.awk data/therock.pc.in \
+	data/therock-rpaths.pc.in
+
+clean-local:
+	rm -rf generated
+
+# The manual
+
+dist_man_MANS = docs/man/therock.1 docs/man/therock-config.1 docs/man/therock-data.5
+
+# Section 3 is made from the headers: core.h gives libtherock(3), and NAME.h libtherock-NAME(3).
+MAN3_PAGES = $(patsubst libtherock-core,libtherock,$(pkginclude_HEADERS:include/libtherock/%.h=libtherock-%))
+MAN3 = $(MKDIR_P) $(@D) && $(AWK) -v page=$(basename $(@F)) -v others='$(MAN3_PAGES)' \
+	-v date=$(RELEASE_DATE) -f $^ > $@.new && mv $@.new $@
+man3_MANS = $(MAN3_PAGES:%=generated/man/%.3)
+generated/man/libtherock.3: build-aux/man3.awk include/libtherock/core.h
+	$(AM_V_GEN)$(MAN3)
+generated/man/libtherock-%.3: build-aux/man3.awk include/libtherock/%.h
+	$(AM_V_GEN)$(MAN3)
+
+# Runs a command for each public function, with $$name and its $$page set.
+each_function = for header in $(pkginclude_HEADERS:include/libtherock/%.h=%); do \
+	page=libtherock-$$header.3; test $$header != core || page=libtherock.3; \
+	for name in $$($(AWK) -v list=1 -f $(srcdir)/build-aux/man3.awk \
+		$(srcdir)/include/libtherock/$$header.h); do $(1) || exit; done; done
+install-data-hook:
+	@$(call each_function,$(LN_S) -f $$page "$(DESTDIR)$(mandir)/man3/$$name.3")
+uninstall-hook:
+	@$(call each_function,rm -f "$(DESTDIR)$(mandir)/man3/$$name.3")
 
 # Programs that run from the build tree find the sources through this file.
 noinst_DATA = libtherock-uninstalled
@@ -96,12 +165,23 @@ check_PROGRAMS = $(C_TESTS)
 TESTS = $(BATS_TESTS) $(C_TESTS)
 EXTRA_DIST += $(BATS_TESTS) tests/support/common.bash tests/support/run-bats
 
+# An installed copy for the tests, which also shows that a prefix can move.
+STAGE = $(abs_top_builddir)/generated/stage
+check_DATA = stage
+.PHONY: stage
+stage: all
+	$(AM_V_GEN)rm -rf '$(STAGE)' && \
+	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(STAGE)' > generated/stage.out 2>&1 && \
+	$(SED) -i 's|^prefix=/usr$$|prefix=$(STAGE)/usr|' '$(STAGE)$(pkgconfigdir)/therock.pc' || \
+	{ cat generated/stage.out; exit 1; }
+
 TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 TEST_EXTENSIONS = .test .bats
 TEST_LOG_DRIVER = $(TAP_DRIVER)
 BATS_LOG_DRIVER = $(TAP_DRIVER)
 BATS_LOG_COMPILER = $(top_srcdir)/tests/support/run-bats
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE='$(abs_top_srcdir)' TEST_BUILD='$(abs_top_builddir)' \
+	TEST_PREFIX='$(STAGE)$(prefix)' TEST_LIBDIR='$(STAGE)$(libdir)' \
 	TEST_CC='$(CC)' TEST_CFLAGS='$(CFLAGS)' TEST_LDFLAGS='$(LDFLAGS)';
 
 C_TESTS += tests/core/text.test

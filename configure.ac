@@ -2,7 +2,7 @@ AC_PREREQ([2.69])
 AC_INIT([libtherock], [0.1.0])
 AC_CONFIG_SRCDIR([include/therock.h])
 AC_CONFIG_AUX_DIR([build-aux])
-AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_MACRO_DIRS([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability])
@@ -13,6 +13,7 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_AWK
 AC_PROG_SED
+AC_PROG_LN_S
 AM_PROG_AR
 LT_INIT([pic-only])
 
@@ -20,7 +21,6 @@ AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([libtherock needs Linux, as ROCm
 
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
-PKG_NOARCH_INSTALLDIR
 
 dnl THEROCK_NEED(VARIABLE, MODULE, DEBIAN PACKAGE, FEDORA PACKAGE)
 AC_DEFUN([THEROCK_NEED], [PKG_CHECK_MODULES([$1], [$2], [],

@@ -104,4 +104,8 @@ json_object *cli_json_list(struct cli *cli, const therock_list *list);
 /* Prints and frees value. A byte that is not UTF-8 becomes \udcNN, as in Python's os.fsdecode. */
 void cli_json_print(struct cli *cli, json_object *value);
 
+/* Prints a line for each install, after indent; a star marks the chosen one. */
+void cli_installs_print(const therock_installs *installs, const char *indent);
+json_object *cli_installs_json(struct cli *cli, const therock_installs *installs);
+
 #endif

@@ -2,6 +2,8 @@
 # first on PATH and none of the user's ROCm variables.
 #
 # TEST_SOURCE, TEST_BUILD  the two trees
+# TEST_PREFIX, TEST_LIBDIR an installed copy, and its library directory
+# TEST_CC, TEST_CFLAGS, TEST_LDFLAGS  what the library was built with
 # TEST_CONDA_ROCM          a prefix with conda-forge's hip-runtime-amd
 # TEST_NEED_ALL            a missing tool fails a test instead of skipping it; CI sets it
 # shellcheck disable=SC2154 # bats sets output, stderr and status
@@ -46,6 +48,13 @@ need_debian_rocm() {
 
 need_conda_rocm() {
 	[[ -n ${TEST_CONDA_ROCM-} ]] || missing "conda-forge's ROCm (TEST_CONDA_ROCM)"
+}
+
+# Makes the installed copy the one that PATH, pkg-config and ld.so find.
+use_installed() {
+	PATH=$TEST_PREFIX/bin:$PATH
+	export PKG_CONFIG_PATH=$TEST_LIBDIR/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+	export LD_LIBRARY_PATH=$TEST_LIBDIR
 }
 
 # Whether the commands were built with a sanitizer, which cannot start under a memory cap.
