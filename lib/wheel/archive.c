@@ -47,15 +47,7 @@ static therock_status pour(therock_ctx *ctx, const struct sink *sink, const char
 		therock_buffer_add(sink->text, data, size);
 	if (sink->fd < 0 || (!data[0] && memcmp(data, data + 1, size - 1) == 0))
 		return THEROCK_OK;
-	for (size_t done = 0; done < size;) {
-		const ssize_t wrote =
-			pwrite(sink->fd, data + done, size - done, (off_t)(at + done));
-
-		if (wrote < 0)
-			return FAIL_ERRNO(ctx, "cannot write a member of the wheel to the disk");
-		done += (size_t)wrote;
-	}
-	return THEROCK_OK;
+	return therock_write_at(ctx, sink->fd, "a member of the wheel to the disk", at, data, size);
 }
 
 static therock_status stream(therock_ctx *ctx, therock_wheel *wheel, struct therock_entry *entry,

@@ -4,6 +4,7 @@
 #define THEROCK_WHEEL_CONTENTS_H
 
 #include "core/buffer.h"
+#include "core/copy.h"
 #include "wheel/name.h"
 
 #include <time.h>
@@ -14,13 +15,6 @@
 
 /* How many of a file's first bytes tell its kind. */
 #define THEROCK_WHEEL_HEAD 64
-
-/* A run of bytes in an open file. */
-struct therock_extent {
-	int fd;
-	uint64_t start;
-	uint64_t size;
-};
 
 struct therock_entry {
 	struct therock_wheel_member member;
