@@ -210,9 +210,9 @@ void therock_entry_classify(struct therock_entry *entry, const unsigned char *he
 			entry->cpu = cpus[i].cpu;
 }
 
-therock_status therock_report(therock_ctx *ctx, const struct therock_reporter *reporter,
-			      enum therock_wheel_fault fault, const char *member, const char *fix,
-			      const char *format, ...)
+therock_status therock_complain(therock_ctx *ctx, const struct therock_reporter *reporter,
+				enum therock_wheel_fault fault, const char *member, const char *fix,
+				const char *format, ...)
 {
 	va_list args;
 	char *text;
@@ -278,10 +278,10 @@ static therock_status check_extension(therock_ctx *ctx, const struct therock_whe
 	TRY(therock_sprintf(ctx, &wanted, "cp%.*s", (int)strcspn(abi, "-."), abi));
 	if (strcmp(strcmp(id->abi, "none") == 0 ? id->python : id->abi, wanted) == 0)
 		return THEROCK_OK;
-	return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_TAG, member->name,
-			      "tag the wheel for the Python that built the extension",
-			      "%s is an extension for %s, but the wheel's tag is %s-%s",
-			      member->name, wanted, id->python, id->abi);
+	return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_TAG, member->name,
+				"tag the wheel for the Python that built the extension",
+				"%s is an extension for %s, but the wheel's tag is %s-%s",
+				member->name, wanted, id->python, id->abi);
 }
 
 therock_status therock_contents_check_tags(therock_ctx *ctx,
@@ -302,7 +302,7 @@ therock_status therock_contents_check_tags(therock_ctx *ctx,
 		while (*platform && platform_allows(*platform, entry->cpu))
 			platform++;
 		if (*platform)
-			TRY(therock_report(
+			TRY(therock_complain(
 				ctx, reporter, THEROCK_WHEEL_BAD_TAG, entry->member.name,
 				"tag the wheel for the platform of its binaries",
 				"%s is a Linux binary for %s, but the wheel's platform tag is %s",

@@ -60,9 +60,9 @@ struct therock_reporter {
 	void *data;
 };
 
-therock_status therock_report(therock_ctx *ctx, const struct therock_reporter *reporter,
-			      enum therock_wheel_fault fault, const char *member, const char *fix,
-			      const char *format, ...) PRINTF(6, 7);
+therock_status therock_complain(therock_ctx *ctx, const struct therock_reporter *reporter,
+				enum therock_wheel_fault fault, const char *member, const char *fix,
+				const char *format, ...) PRINTF(6, 7);
 
 /* Reports the binaries that the tags of id rule out. */
 therock_status therock_contents_check_tags(therock_ctx *ctx,

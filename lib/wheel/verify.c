@@ -26,21 +26,21 @@ static therock_status compare_row(therock_ctx *ctx, const struct therock_entry *
 	uint64_t size;
 
 	if (!row)
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
-				      "RECORD does not list %s", name);
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
+					"RECORD does not list %s", name);
 	if (!therock_hash_method(row->hash))
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
-				      "RECORD has no sha256, sha384 or sha512 hash for %s", name);
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
+					"RECORD has no sha256, sha384 or sha512 hash for %s", name);
 	if (!same_hash(row->hash, entry->hash))
-		return therock_report(
+		return therock_complain(
 			ctx, reporter, THEROCK_WHEEL_ALTERED, name,
 			FIX_REBUILD "; to edit one, use 'python -m wheel unpack' and 'pack'",
 			"%s has a bad checksum: its hash is not the one in RECORD", name);
 	if (*row->size &&
 	    !(therock_parse_number(row->size, UINT64_MAX, &size) && size == entry->member.size))
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
-				      "%s has %" PRIu64 " bytes, but RECORD says %s", name,
-				      entry->member.size, row->size);
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name, FIX_RECORD,
+					"%s has %" PRIu64 " bytes, but RECORD says %s", name,
+					entry->member.size, row->size);
 	return THEROCK_OK;
 }
 
@@ -66,11 +66,11 @@ static therock_status compare_rows(therock_ctx *ctx, const therock_wheel *wheel,
 		const char *const name = record->rows[i].name;
 
 		if (!used[i] && !therock_ends_with(name, "/"))
-			TRY(therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name,
-					   FIX_RECORD, "RECORD lists %s%s", name,
-					   therock_record_find(record, name) == &record->rows[i]
-						   ? ", which the wheel does not hold"
-						   : " twice"));
+			TRY(therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name,
+					     FIX_RECORD, "RECORD lists %s%s", name,
+					     therock_record_find(record, name) == &record->rows[i]
+						     ? ", which the wheel does not hold"
+						     : " twice"));
 	}
 	return THEROCK_OK;
 }
@@ -82,16 +82,16 @@ therock_status therock_wheel_verify_record(therock_ctx *ctx, therock_wheel *whee
 		if (!wheel->contents.entries[i].hash)
 			TRY(therock_wheel_read(ctx, wheel, &wheel->contents.entries[i], -1));
 	if (!wheel->dist_info)
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_REBUILD,
-				      "there is no RECORD: a wheel needs exactly one .dist-info "
-				      "directory");
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_REBUILD,
+					"there is no RECORD: a wheel needs exactly one .dist-info "
+					"directory");
 	if (!therock_wheel_info(wheel, "RECORD"))
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_RECORD,
-				      "%s/RECORD is missing", wheel->dist_info);
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_RECORD,
+					"%s/RECORD is missing", wheel->dist_info);
 	if (wheel->record.bad_line)
-		TRY(therock_report(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_RECORD,
-				   "line %u of RECORD is not NAME,HASH,SIZE",
-				   wheel->record.bad_line));
+		TRY(therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, NULL, FIX_RECORD,
+				     "line %u of RECORD is not NAME,HASH,SIZE",
+				     wheel->record.bad_line));
 	return compare_rows(ctx, wheel, reporter);
 }
 
@@ -131,9 +131,9 @@ static therock_status compare_tags(therock_ctx *ctx, therock_wheel *wheel,
 	AUTO_FREE char *named = NULL;
 
 	if (!entry)
-		return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_TAG, NULL, FIX_REBUILD,
-				      "%s/WHEEL, which holds the tags, is missing",
-				      wheel->dist_info);
+		return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_TAG, NULL, FIX_REBUILD,
+					"%s/WHEEL, which holds the tags, is missing",
+					wheel->dist_info);
 	TRY(therock_wheel_read_text(ctx, wheel, entry, &text));
 	TRY(read_tags(ctx, text.data, &inside));
 	TRY(therock_wheel_id_tags(ctx, &wheel->id, &outside));
@@ -143,8 +143,9 @@ static therock_status compare_tags(therock_ctx *ctx, therock_wheel *wheel,
 	TRY(therock_list_join(ctx, &outside, " ", &named));
 	if (strcmp(stated, named) == 0)
 		return THEROCK_OK;
-	return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_TAG, entry->member.name, FIX_NAME,
-			      "the file name has the tags '%s', but WHEEL has '%s'", named, stated);
+	return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_TAG, entry->member.name, FIX_NAME,
+				"the file name has the tags '%s', but WHEEL has '%s'", named,
+				stated);
 }
 
 static therock_status compare_project(therock_ctx *ctx, const therock_wheel *wheel,
@@ -159,9 +160,9 @@ static therock_status compare_project(therock_ctx *ctx, const therock_wheel *whe
 	therock_project_name_escape(outside);
 	if (strcmp(inside, outside) == 0)
 		return THEROCK_OK;
-	return therock_report(ctx, reporter, THEROCK_WHEEL_BAD_TAG, NULL, FIX_REBUILD,
-			      "the file is named for %s %s, but holds %s", wheel->id.name,
-			      wheel->id.version, wheel->dist_info);
+	return therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_TAG, NULL, FIX_REBUILD,
+				"the file is named for %s %s, but holds %s", wheel->id.name,
+				wheel->id.version, wheel->dist_info);
 }
 
 therock_status therock_wheel_verify(therock_ctx *ctx, therock_wheel *wheel,
@@ -171,11 +172,11 @@ therock_status therock_wheel_verify(therock_ctx *ctx, therock_wheel *wheel,
 
 	TRY(therock_wheel_verify_record(ctx, wheel, &reporter));
 	if (!wheel->id.name)
-		return therock_report(ctx, &reporter, THEROCK_WHEEL_BAD_TAG, NULL,
-				      "give it back the name that it was built with",
-				      "%s is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl, so it has "
-				      "no tags",
-				      therock_path_base(wheel->path));
+		return therock_complain(ctx, &reporter, THEROCK_WHEEL_BAD_TAG, NULL,
+					"give it back the name that it was built with",
+					"%s is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl, so it has "
+					"no tags",
+					therock_path_base(wheel->path));
 	if (wheel->dist_info) {
 		TRY(compare_project(ctx, wheel, &reporter));
 		TRY(compare_tags(ctx, wheel, &reporter));
