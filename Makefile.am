@@ -184,14 +184,30 @@ AM_TESTS_ENVIRONMENT = export TEST_SOURCE='$(abs_top_srcdir)' TEST_BUILD='$(abs_
 	TEST_PREFIX='$(STAGE)$(prefix)' TEST_LIBDIR='$(STAGE)$(libdir)' \
 	TEST_CC='$(CC)' TEST_CFLAGS='$(CFLAGS)' TEST_LDFLAGS='$(LDFLAGS)';
 
+C_TESTS += tests/core/context.test
+tests_core_context_test_SOURCES = tests/core/context.c
+C_TESTS += tests/core/file.test
+tests_core_file_test_SOURCES = tests/core/file.c
 C_TESTS += tests/core/text.test
 tests_core_text_test_SOURCES = tests/core/text.c
+C_TESTS += tests/target/target.test
+tests_target_target_test_SOURCES = tests/target/target.c
+tests_target_target_test_LDADD = $(OOM_LINK)
+C_TESTS += tests/install/install.test
+tests_install_install_test_SOURCES = tests/install/install.c
+tests_install_install_test_LDADD = $(OOM_LINK)
+C_TESTS += tests/rpath/profile.test
+tests_rpath_profile_test_SOURCES = tests/rpath/profile.c
+tests_rpath_profile_test_LDADD = $(OOM_LINK)
+
+BATS_TESTS += tests/bin/config-installs.bats tests/bin/config-rpaths.bats tests/bin/layouts.bats
+EXTRA_DIST += tests/data/oneapi.rpaths tests/data/rocm.rpaths tests/data/rocm-multiarch.rpaths docs/runpath.md
 
 # Benchmarks
 
 EXTRA_PROGRAMS = tests/bench/measure
 tests_bench_measure_LDADD =
-BENCHMARKS =
+BENCHMARKS = tests/bench/config.sh
 BENCH_TOOLS = tests/bench/measure
 EXTRA_DIST += $(BENCHMARKS) tests/bench/common.bash
 CLEANFILES += $(EXTRA_PROGRAMS)

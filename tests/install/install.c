@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+#include "install/install.h"
+#include "oom.h"
+
+#define SITE "venv/lib/python3.12/site-packages"
+
+static void make_venv(const char *version)
+{
+	tap_write(SITE "/_rocm_sdk_core/lib/libamdhip64.so.7", "");
+	tap_write(SITE "/_rocm_sdk_core/include/hip/hip_runtime_api.h", "");
+	tap_write(tap_format(SITE "/rocm_sdk_core-%s.dist-info/METADATA", version), "");
+}
+
+TEST(an_install_outlives_its_context)
+{
+	AUTO(therock_install_freep) therock_install *install = NULL;
+	therock_ctx *other;
+
+	make_venv("7.10.0a20251124");
+	CHECK_OK(therock_ctx_new(&other));
+	CHECK_OK(therock_ctx_set_rocm(other, "venv"));
+	CHECK_OK(therock_install_choose(other, &install));
+	therock_ctx_free(other);
+	CHECK_TEXT(therock_install_kind(install), "pip");
+	CHECK_TEXT(therock_install_version(install), "7.10.0a20251124");
+	CHECK_TEXT(therock_install_reason(install), "--rocm");
+	CHECK_TEXT(therock_install_root(install), tap_path(SITE "/_rocm_sdk_core"));
+	CHECK_LIST(therock_install_libdirs(install), tap_path(SITE "/_rocm_sdk_core/lib"));
+	CHECK_LIST(therock_install_includedirs(install), tap_path(SITE "/_rocm_sdk_core/include"));
+}
+
+TEST(versions_compare_as_numbers_with_candidates_before_the_release)
+{
+	static const struct {
+		const char *has;
+		const char *wanted;
+		bool enough;
+	} cases[] = {
+		{ "10.1", "7.14", true },          { "7.9.0", "7.10", false },
+		{ "7.10", "7.10.0", true },        { "7.10.0rc0", "7.10.0", false },
+		{ "7.10.0rc0", "7.10.0a9", true }, { "7.10.0rc2", "7.10.0rc10", false },
+		{ "7.10.0+abc", "7.10.0", true },  { "7.10.0a20251124", "7.9", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const therock_install install = { .version = (char *)cases[i].has };
+		bool enough;
+
+		CHECK_OK(therock_install_at_least(ctx, &install, cases[i].wanted, &enough));
+		CHECK(enough == cases[i].enough);
+		CHECK_FAILS(therock_install_at_least(ctx, &install, "7.x", &enough),
+			    THEROCK_E_INVALID, "not a version");
+	}
+}
+
+TEST(changing_the_environment_changes_the_install)
+{
+	const therock_install *install;
+
+	make_venv("7.10.0");
+	tap_shell("mkdir empty");
+	CHECK_OK(therock_ctx_set_sysroot(ctx, "empty"));
+	CHECK_FAILS(therock_install_get(ctx, &install), THEROCK_E_NO_ROCM, "no ROCm install");
+	CHECK_OK(therock_ctx_setenv(ctx, "VIRTUAL_ENV", "venv"));
+	CHECK_OK(therock_install_get(ctx, &install));
+	CHECK_TEXT(install->reason, "VIRTUAL_ENV");
+}
+
+TEST(a_library_is_known_for_ROCms_by_its_name)
+{
+	static const char *const names[] = { "libamdhip64.so.7", "libMIOpen.so",
+					     "librocm_sysdeps_z.so.1", "libz.so.1",
+					     "librocblasx.so" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		bool is_rocm;
+
+		CHECK_OK(therock_library_is_rocm(ctx, names[i], &is_rocm));
+		CHECK(is_rocm == (i < 3));
+	}
+}
+
+static therock_status find_and_give_flags(therock_ctx *ctx, const void *venv)
+{
+	AUTO(therock_installs_freep) therock_installs *installs = NULL;
+	AUTO(therock_list_freep) therock_list *cflags = NULL;
+	AUTO(therock_list_freep) therock_list *libs = NULL;
+
+	TRY(therock_ctx_set_sysroot(ctx, "root"));
+	TRY(therock_ctx_set_rocm(ctx, venv));
+	TRY(therock_installs_find(ctx, &installs));
+	CHECK(therock_installs_count(installs) == 2 && !therock_installs_get(installs, 2));
+	CHECK_TEXT(therock_install_version(therock_installs_get(installs, 1)), "7.11.0");
+	TRY(therock_component_cflags(ctx, NULL, &cflags));
+	TRY(therock_component_libs(ctx, NULL, &libs));
+	CHECK_TEXT(therock_list_get(cflags, 1), "-D__HIP_PLATFORM_AMD__");
+	CHECK_TEXT(therock_list_get(libs, 2), "-l:libamdhip64.so.7");
+	return THEROCK_OK;
+}
+
+TEST(each_allocation_may_fail)
+{
+	make_venv("7.10.0");
+	tap_write("root/opt/rocm/core-7.11/lib/libamdhip64.so.7", "");
+	tap_write("root/opt/rocm/core-7.11/.info/version", "7.11.0\n");
+	oom_sweep(find_and_give_flags, "venv");
+}
