@@ -148,7 +148,7 @@ link_with_make() {
 		{ printf '\xef\xbb\xbf\n' && sed 's/  */\t/g; s/$/ \r/' "$TEST_SOURCE/data/$name"; } |
 			head -c -2 >data/$name
 	done
-	sed -i 's/.*/\U&/' data/gpu-families
+	sed -i 's/[a-z]/\u&/g' data/gpu-families
 	same "$(THEROCK_DATA_DIR=data list)" "$(expected_list rocm)"
 	iconv -t UTF-16 "$TEST_SOURCE/data/python-minors" >data/python-minors
 	THEROCK_DATA_DIR=data refused 1 "data/python-minors is UTF-16" list
