@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT */
+#include "rtc/pch.h"
+#include "rtc/input.h"
+
+#include <sys/file.h>
+#include <sys/mman.h>
+
+static struct therock_digest key_of(const struct therock_compiler *compiler,
+				    const therock_list *options)
+{
+	struct sha256_ctx state;
+
+	sha256_init(&state);
+	therock_hash_text(&state, "pch");
+	sha256_update(&state, sizeof compiler->identity, compiler->identity.bytes);
+	therock_hash_list(&state, options);
+	return therock_hash_finish(&state);
+}
+
+therock_status therock_pch_find(therock_ctx *ctx, struct therock_compiler *compiler,
+				const therock_list *options, struct therock_pch **pch)
+{
+	const struct therock_digest key = key_of(compiler, options);
+	struct therock_pch **link = &compiler->pchs;
+
+	while (*link && memcmp(&(*link)->key, &key, sizeof key) != 0)
+		link = &(*link)->next;
+	*pch = *link;
+	if (*pch) {
+		*link = (*pch)->next;
+	} else {
+		*pch = malloc(sizeof **pch);
+		if (!*pch)
+			return FAIL_MEMORY(ctx);
+		**pch = (struct therock_pch){ .key = key, .file.fd = -1, .lock = -1 };
+	}
+	(*pch)->next = compiler->pchs;
+	compiler->pchs = *pch;
+	return THEROCK_OK;
+}
+
+/* A header that read files would hide them from the trace of each compile that uses it. */
+static bool stands_alone(struct therock_span reply)
+{
+	struct therock_input input;
+
+	for (struct therock_span rest = reply; therock_input_next(&rest, &input);)
+		if (input.kind == THEROCK_INPUT_FILE)
+			return false;
+	return !therock_record_text(reply, THEROCK_TAG_UNCACHEABLE);
+}
+
+static void take(struct therock_pch *pch, struct therock_span reply)
+{
+	struct therock_span rest = reply;
+	struct therock_record code;
+
+	pch->broken =
+		!therock_record_next(&rest, THEROCK_TAG_CODE, &code) || !stands_alone(reply) ||
+		!therock_hold(&pch->file, memfd_create("therock-pch", MFD_CLOEXEC)) ||
+		!therock_exchange_put(pch->file.fd, (struct therock_span){ code.data, code.size });
+	if (pch->broken)
+		therock_release(&pch->file);
+}
+
+static therock_status load(therock_ctx *ctx, struct therock_cache *cache, struct therock_pch *pch)
+{
+	AUTO_ENTRY struct therock_entry entry = { 0 };
+
+	TRY(therock_cache_get(ctx, cache, THEROCK_SHELF_PCH, &pch->key, &entry));
+	if (entry.verdict == THEROCK_ENTRY_FRESH)
+		take(pch, entry.body);
+	return THEROCK_OK;
+}
+
+static bool is_settled(const struct therock_pch *pch)
+{
+	return pch->file.fd >= 0 || pch->broken || pch->building;
+}
+
+therock_status therock_pch_prepare(therock_ctx *ctx, struct therock_cache *cache,
+				   struct therock_pch *pch, size_t workers, bool *build)
+{
+	const bool wanted = pch->missed || pch->waiting > workers;
+
+	*build = false;
+	if (!is_settled(pch))
+		TRY(load(ctx, cache, pch));
+	if (is_settled(pch))
+		return THEROCK_OK;
+	TRY(therock_cache_mark(ctx, cache, &pch->key, wanted, &pch->lock));
+	/* While another process builds it, compiling without it beats waiting. */
+	if (pch->lock < 0)
+		*build = wanted;
+	else
+		*build = flock(pch->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+	pch->building = *build;
+	if (!*build)
+		therock_closep(&pch->lock);
+	return THEROCK_OK;
+}
+
+void therock_pch_unlock(struct therock_pch *pch)
+{
+	if (pch->lock >= 0)
+		flock(pch->lock, LOCK_UN);
+	therock_closep(&pch->lock);
+	pch->building = false;
+}
+
+therock_status therock_pch_built(therock_ctx *ctx, struct therock_cache *cache,
+				 struct therock_pch *pch, struct therock_span reply)
+{
+	take(pch, reply);
+	therock_log(ctx, THEROCK_LOG_DEBUG, "%s the precompiled header",
+		    pch->broken ? "could not build" : "built");
+
+	const therock_status status =
+		pch->broken ? THEROCK_OK
+			    : therock_cache_put(ctx, cache, THEROCK_SHELF_PCH, &pch->key, reply);
+	/* Where it failed or could not be stored, the next process should not pay for it again. */
+	if (status == THEROCK_OK && pch->lock >= 0)
+		therock_cache_unmark(ctx, cache, &pch->key);
+	therock_pch_unlock(pch);
+	return status;
+}
+
+therock_status therock_pch_missed(therock_ctx *ctx, struct therock_cache *cache,
+				  struct therock_pch *pch)
+{
+	AUTO_CLOSE int mark = -1;
+
+	if (pch->missed || is_settled(pch))
+		return THEROCK_OK;
+	pch->missed = true;
+	return therock_cache_mark(ctx, cache, &pch->key, true, &mark);
+}
+
+void therock_pch_drop(struct therock_compiler *compiler, size_t kept)
+{
+	struct therock_pch **link = &compiler->pchs;
+
+	for (; *link && kept; kept--)
+		link = &(*link)->next;
+	while (*link) {
+		struct therock_pch *const pch = *link;
+
+		*link = pch->next;
+		therock_release(&pch->file);
+		free(pch);
+	}
+}
