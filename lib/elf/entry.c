@@ -43,19 +43,25 @@ static bool is_sandbox(const char *entry)
 	return passes_through(entry, names) || strstr(entry, ".runfiles/");
 }
 
-static bool is_transient(const char *entry)
+bool therock_entry_names_build(const char *entry)
 {
-	static const char *const roots[] = { "/tmp", "/var/tmp", "/dev/shm", "/builddir", "/__w" };
 	static const char *const names[] = {
 		"build/",     "_build/", "build-",    "builddir/", "cmake-build-",
 		"lib.linux-", ".libs/",  "rpmbuild/", "venv/",     ".venv/",
 		".tox/",      ".nox/",   NULL,
 	};
 
+	return passes_through(entry, names);
+}
+
+static bool is_transient(const char *entry)
+{
+	static const char *const roots[] = { "/tmp", "/var/tmp", "/dev/shm", "/__w" };
+
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
 		if (therock_path_below(entry, roots[i]))
 			return true;
-	return passes_through(entry, names);
+	return therock_entry_names_build(entry);
 }
 
 static bool is_mangled(const char *entry)

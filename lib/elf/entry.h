@@ -21,6 +21,9 @@ enum therock_entry_kind {
  */
 enum therock_entry_kind therock_entry_kind(const char *entry);
 
+/* Whether a directory of entry has the usual name of a build tree or a venv. */
+bool therock_entry_names_build(const char *entry);
+
 /* The length of $NAME or ${NAME} at the start of text, by the loader's rule; else 0. */
 size_t therock_entry_token(const char *text, const char *name);
 

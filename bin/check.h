@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The two forms of therock check's report on a file. A plain file has one placement, unnamed. */
+#ifndef THEROCK_BIN_CHECK_H
+#define THEROCK_BIN_CHECK_H
+
+#include "batch.h"
+#include "wheel/layout.h"
+
+/* With quiet, only the findings. */
+void check_print_text(struct batch *batch, const char *name,
+		      const struct therock_placement *placements, size_t count, bool quiet);
+
+void check_print_json(struct batch *batch, const char *name,
+		      const struct therock_placement *placements, size_t count);
+
+#endif
