@@ -79,6 +79,10 @@ static therock_status check_row(therock_ctx *ctx, const struct therock_table *ta
 		if (strcmp(field, "needs") == 0 && !therock_table_find(table, equals + 1))
 			return FAIL_ROW(ctx, table, row, "the component '%s' is not in this file",
 					equals + 1);
+		if (strcmp(field, "library") == 0 &&
+		    !therock_made_of(equals + 1, ALPHANUMERIC "_-+.@"))
+			return FAIL_ROW(ctx, table, row, "'%s' is not the name of a library",
+					equals + 1);
 		*equals = '=';
 	}
 	return THEROCK_OK;

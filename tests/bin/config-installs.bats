@@ -147,6 +147,16 @@ host_program() {
 	refused 2 "did you mean rocblas" config --libs rocblass
 }
 
+@test "a mistake in the table of components is named" {
+	export THEROCK_DATA_DIR=.
+	echo 'hip library=amdhip64[5' >components
+	refused 1 "components:1: 'amdhip64[5' is not the name of a library" config --components
+	echo 'hip needs=gone' >components
+	refused 1 "the component 'gone' is not in this file" config --components
+	echo 'hip head=x.h' >components
+	refused 1 "unknown key 'head'" config --components
+}
+
 @test "the tests answer by exit status" {
 	prefix root/opt/rocm 7.9.0
 	config --exists hip --atleast-rocm-version=7.9

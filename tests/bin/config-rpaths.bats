@@ -158,6 +158,8 @@ link_with_make() {
 	export THEROCK_DATA_DIR=.
 	printf '# c\ngfx1X-all usual gfx1100\n' >gpu-families
 	refused 1 "./gpu-families:2: the kind 'usual'" list
+	: >gpu-families
+	refused 1 "gpu-families has no entries" list
 	truncate -s 1G gpu-families
 	refused 1 "limit of 1 MiB" capped therock-config --families
 	rm gpu-families && mkfifo gpu-families
