@@ -1,0 +1,125 @@
+Name:           libtherock
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Find ROCm, compile HIP source and check binaries
+
+License:        MIT
+Source0:        %{name}-%{version}.tar.gz
+
+BuildRequires:  gcc
+BuildRequires:  make
+BuildRequires:  pkgconfig(inih)
+BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libzip)
+BuildRequires:  pkgconfig(libzstd)
+BuildRequires:  pkgconfig(nettle)
+BuildRequires:  pkgconfig(zlib)
+# For the tests
+BuildRequires:  bats
+BuildRequires:  jq
+BuildRequires:  lld
+BuildRequires:  python3
+
+Requires:       %{name}-data = %{version}-%{release}
+Suggests:       rocm-hip
+
+%description
+libtherock finds AMD's ROCm whether it came as pip wheels, a tarball, system
+packages or conda. It computes the flags and the RUNPATH that build against it,
+compiles HIP source through hipRTC in worker processes with a cache, and shows
+whether a binary will load. It is independent of AMD.
+
+%package devel
+Summary:        Development files for %{name}
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Requires:       %{name}-tools = %{version}-%{release}
+
+%description devel
+The headers and the manual of libtherock, and its files for pkg-config, CMake
+and Autoconf.
+
+%package tools
+Summary:        Commands that find ROCm, compile kernels and repair wheels
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+
+%description tools
+therock-config prints the flags that build against ROCm. therock compiles
+kernels, and checks and repairs binaries and Python wheels. This package also
+keeps the kernels that other packages register compiled for all users.
+
+%package data
+Summary:        Data files for %{name}
+BuildArch:      noarch
+
+%description data
+The tables of GPU targets and ROCm components, the RUNPATH profiles, and the
+standard headers for device code.
+
+%prep
+%autosetup
+
+%build
+%configure --disable-static --disable-silent-rules --docdir=%{_docdir}/%{name}-devel
+%make_build
+
+%install
+%make_install
+rm %{buildroot}%{_libdir}/libtherock.la
+mkdir -p %{buildroot}%{_datadir}/%{name}/kernels.d %{buildroot}%{_localstatedir}/cache/%{name}
+
+%check
+%make_build check VERBOSE=1 %{?check_flags}
+
+# A kernel that is not in the store is compiled on first use, so nothing here is a reason to fail
+# the transaction.
+%transfiletriggerin tools -- %{_datadir}/%{name} %{_sysconfdir}/%{name} %{_libdir} %{_includedir}/hip /opt/rocm
+%{_bindir}/therock kernels build --trigger || :
+
+%transfiletriggerpostun tools -- %{_datadir}/%{name} %{_sysconfdir}/%{name} %{_libdir} %{_includedir}/hip /opt/rocm
+%{_bindir}/therock kernels build --trigger || :
+
+%preun tools
+if [ "$1" -eq 0 ]; then
+    rm -rf %{_localstatedir}/cache/%{name}/* %{_localstatedir}/cache/%{name}/.[!.]*
+fi
+
+%files
+%license COPYING
+%doc README.md
+%{_libdir}/libtherock.so.0{,.*}
+%{_libexecdir}/libtherock0/
+
+%files devel
+%{_includedir}/therock.h
+%{_includedir}/%{name}/
+%{_libdir}/libtherock.so
+%{_libdir}/pkgconfig/therock*.pc
+%dir %{_libdir}/cmake
+%{_libdir}/cmake/%{name}/
+%dir %{_datadir}/aclocal
+%{_datadir}/aclocal/therock.m4
+%{_docdir}/%{name}-devel/
+%{_mandir}/man3/libtherock*.3*
+%{_mandir}/man3/therock_*.3*
+
+%files tools
+%{_bindir}/therock
+%{_bindir}/therock-config
+%dir %{_datadir}/bash-completion
+%dir %{_datadir}/bash-completion/completions
+%{_datadir}/bash-completion/completions/therock*
+%dir %{_datadir}/zsh
+%dir %{_datadir}/zsh/site-functions
+%{_datadir}/zsh/site-functions/_therock*
+%{_mandir}/man1/therock*.1*
+%dir %{_localstatedir}/cache/%{name}
+
+%files data
+%license COPYING
+%{_datadir}/%{name}/
+%{_mandir}/man5/therock-*.5*
+
+%changelog
+* Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.1.0-1
+- Initial package
