@@ -18,7 +18,7 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
 AM_LDFLAGS = -Wl,--gc-sections
 
-EXTRA_DIST = README.md .clang-format .clang-tidy lib/libtherock.map
+EXTRA_DIST = .clang-format .clang-tidy lib/libtherock.map
 CLEANFILES =
 
 # The library
@@ -79,7 +79,7 @@ CLI_FILES = bin/cli.h bin/cli-installs.c bin/cli-options.c bin/cli-output.c
 bin_PROGRAMS = bin/therock bin/therock-config
 bin_therock_config_SOURCES = $(CLI_FILES) bin/therock-config.c
 bin_therock_config_LDADD = lib/libinternal.la $(NETTLE_LIBS) $(JSON_LIBS)
-bin_therock_SOURCES = $(CLI_FILES) bin/therock.c bin/commands.h
+bin_therock_SOURCES = $(CLI_FILES) bin/therock.c bin/commands.h bin/doctor.c
 bin_therock_LDADD = lib/libinternal.la $(DEPENDENCY_LIBS) $(JSON_LIBS)
 
 # Data
@@ -123,7 +123,8 @@ clean-local:
 
 # The manual
 
-dist_man_MANS = docs/man/therock.1 docs/man/therock-config.1 docs/man/therock-data.5
+nobase_dist_doc_DATA = README.md docs/architecture.md docs/installing.md docs/runpath.md
+dist_man_MANS = docs/man/therock.1 docs/man/therock-doctor.1 docs/man/therock-config.1 docs/man/therock-data.5
 
 # Section 3 is made from the headers: core.h gives libtherock(3), and NAME.h libtherock-NAME(3).
 MAN3_PAGES = $(patsubst libtherock-core,libtherock,$(pkginclude_HEADERS:include/libtherock/%.h=libtherock-%))
@@ -182,6 +183,7 @@ BATS_LOG_DRIVER = $(TAP_DRIVER)
 BATS_LOG_COMPILER = $(top_srcdir)/tests/support/run-bats
 AM_TESTS_ENVIRONMENT = export TEST_SOURCE='$(abs_top_srcdir)' TEST_BUILD='$(abs_top_builddir)' \
 	TEST_PREFIX='$(STAGE)$(prefix)' TEST_LIBDIR='$(STAGE)$(libdir)' \
+	TEST_MANDIR='$(STAGE)$(mandir)' \
 	TEST_CC='$(CC)' TEST_CFLAGS='$(CFLAGS)' TEST_LDFLAGS='$(LDFLAGS)';
 
 C_TESTS += tests/core/context.test
@@ -200,8 +202,12 @@ C_TESTS += tests/rpath/profile.test
 tests_rpath_profile_test_SOURCES = tests/rpath/profile.c
 tests_rpath_profile_test_LDADD = $(OOM_LINK)
 
-BATS_TESTS += tests/bin/config-installs.bats tests/bin/config-rpaths.bats tests/bin/layouts.bats
-EXTRA_DIST += tests/data/oneapi.rpaths tests/data/rocm.rpaths tests/data/rocm-multiarch.rpaths docs/runpath.md
+BATS_TESTS += tests/bin/config-installs.bats tests/bin/config-rpaths.bats tests/bin/layouts.bats \
+	tests/bin/doctor.bats tests/bin/installed.bats tests/bin/interface.bats
+EXTRA_DIST += tests/data/oneapi.rpaths tests/data/rocm.rpaths tests/data/rocm-multiarch.rpaths \
+	docs/examples/demo.sh docs/examples/load.c tests/fuzz/run tests/fuzz/fuzz.h \
+	tests/fuzz/data.c tests/fuzz/data.seeds tests/fuzz/profile.c tests/fuzz/profile.seeds \
+	tests/fuzz/target.c tests/fuzz/target.seeds
 
 # Benchmarks
 
@@ -221,3 +227,26 @@ include data/integration.am
 bench: all $(BENCH_TOOLS)
 	@$(AM_TESTS_ENVIRONMENT) status=0; \
 	for script in $(BENCHMARKS); do $(top_srcdir)/$$script || status=1; done; exit $$status
+
+# Packages and the ABI
+
+EXTRA_DIST += bootstrap rpm/libtherock.spec rpm/libtherock.rpmlintrc lib/libtherock.abi \
+	debian
+
+.PHONY: rpm check-packages check-abi update-abi
+rpm: dist
+	rpmbuild -ba --define '_topdir $(abs_top_builddir)/packages/rpm' --define '_sourcedir $(abs_top_builddir)' \
+		$(RPMBUILD_FLAGS) $(srcdir)/rpm/libtherock.spec
+
+SUITES = bookworm trixie
+check-packages:
+	$(srcdir)/tests/packages/deb packages $(SUITES)
+
+ABIDW = abidw --headers-dir $(srcdir)/include --drop-private-types --exported-interfaces-only \
+	--no-corpus-path --no-comp-dir-path --no-show-locs --short-locs --no-elf-needed \
+	--type-id-style hash .libs/libtherock.so
+check-abi: libtherock.la
+	$(MKDIR_P) generated && $(ABIDW) > generated/libtherock.abi
+	abidiff --no-added-syms $(srcdir)/lib/libtherock.abi generated/libtherock.abi
+update-abi: libtherock.la
+	$(ABIDW) > $(srcdir)/lib/libtherock.abi

@@ -2,7 +2,7 @@
 # first on PATH and none of the user's ROCm variables.
 #
 # TEST_SOURCE, TEST_BUILD  the two trees
-# TEST_PREFIX, TEST_LIBDIR an installed copy, and its library directory
+# TEST_PREFIX              an installed copy, with its TEST_LIBDIR and TEST_MANDIR
 # TEST_CC, TEST_CFLAGS, TEST_LDFLAGS  what the library was built with
 # TEST_CONDA_ROCM          a prefix with conda-forge's hip-runtime-amd
 # TEST_NEED_ALL            a missing tool fails a test instead of skipping it; CI sets it
