@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* Cache entries and counters: the input is tried as each, and as the body of a sound entry. */
+#include "fuzz.h"
+
+#include "rtc/cache.h"
+#include "rtc/hsaco.h"
+#include "rtc/input.h"
+
+static void use_body(therock_ctx *ctx, struct therock_span body)
+{
+	AUTO(therock_hsaco_freep) therock_hsaco *code = NULL;
+	const therock_list none = { 0 };
+	struct therock_input input;
+
+	/* Only paths in one directory are followed, whatever the fuzzer thinks up. */
+	for (struct therock_span rest = body; therock_input_next(&rest, &input);)
+		if (!strchr(input.path, '/'))
+			therock_input_holds(&input);
+	therock_hsaco_from_reply(ctx, body, THEROCK_ORIGIN_CACHE, "k.hip", "gfx90a", &none, &code);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(therock_ctx_freep) therock_ctx *ctx = fuzz_ctx();
+	AUTO_BUFFER struct therock_buffer file = { 0 };
+	const struct therock_span input = { (const char *)data, size };
+	const struct therock_digest key = { { 1 } };
+	uint64_t values[THEROCK_CACHE_FIGURES];
+	struct therock_span body;
+
+	if (therock_entry_decode(input, NULL, &body) == THEROCK_ENTRY_FRESH)
+		use_body(ctx, body);
+	therock_entry_encode(&file, &key, input);
+	if (therock_entry_decode(therock_span_of(&file), &key, &body) == THEROCK_ENTRY_FRESH) {
+		REQUIRE(body.size == size && memcmp(body.data, data, size) == 0);
+		use_body(ctx, body);
+		file.data[size % file.size] ^= 1;
+		REQUIRE(therock_entry_decode(therock_span_of(&file), &key, &body) ==
+			THEROCK_ENTRY_DAMAGED);
+	}
+	if (size < 256) {
+		AUTO_FREE char *text = strndup(size ? input.data : "", size);
+
+		therock_cache_limit(ctx, text, values);
+		fuzz_file("counters", data, size);
+		therock_counters_read(fuzz_dir(), values);
+	}
+	return 0;
+}
