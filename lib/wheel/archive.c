@@ -53,8 +53,8 @@ static therock_status pour(therock_ctx *ctx, const struct sink *sink, const char
 static therock_status stream(therock_ctx *ctx, therock_wheel *wheel, struct therock_entry *entry,
 			     const struct sink *sink)
 {
-	const struct therock_record_row *const row =
-		therock_record_find(&wheel->record, entry->member.name);
+	const struct therock_wheel_record_row *const row =
+		therock_wheel_record_find(&wheel->record, entry->member.name);
 	AUTO(zip_fclosep) zip_file_t *file = zip_fopen_index(wheel->file.zip, entry->index, 0);
 	AUTO_FREE char *chunk = malloc(CHUNK);
 	struct therock_hasher hasher;
@@ -251,7 +251,7 @@ static therock_status load(therock_ctx *ctx, therock_wheel *wheel)
 	if (!record)
 		return THEROCK_OK;
 	TRY(therock_wheel_read_text(ctx, wheel, record, &wheel->record_text));
-	return therock_record_parse(ctx, wheel->record_text.data, &wheel->record);
+	return therock_wheel_record_parse(ctx, wheel->record_text.data, &wheel->record);
 }
 
 therock_status therock_wheel_open(therock_ctx *ctx, const char *path, therock_wheel **wheel)

@@ -19,7 +19,7 @@ struct therock_wheel {
 	char *python;
 	char *dist_info; /* NULL unless there is exactly one such directory */
 	struct therock_buffer record_text;
-	struct therock_record record;
+	struct therock_wheel_record record;
 };
 
 DEFINE_AUTO(therock_wheel, therock_wheel_free)

@@ -46,6 +46,7 @@ void therock_contents_clear(struct therock_contents *contents)
 		free(contents->entries[i].member.path);
 		free(contents->entries[i].hash);
 		free(contents->entries[i].source);
+		free(contents->entries[i].stored.hash);
 	}
 	free(TAKE(contents->entries));
 	contents->count = 0;

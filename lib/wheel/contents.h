@@ -16,15 +16,22 @@
 /* How many of a file's first bytes tell its kind. */
 #define THEROCK_WHEEL_HEAD 64
 
+/* New bytes for a member, as they will be written. */
+struct therock_stored {
+	char *hash; /* NULL if there are none */
+	uint64_t size;
+	uint32_t crc;
+	struct therock_extent deflated;
+};
+
 struct therock_entry {
 	struct therock_wheel_member member;
 	const char *cpu; /* of a binary, as platform tags spell it; NULL if they have no word */
-	char *hash;      /* "sha256=...", once it has been read */
 	time_t time;
-	uint64_t index; /* in the archive that it comes from */
-	char *source;   /* or the file that it comes from */
-	bool replaced;  /* then its bytes are these instead: */
-	struct therock_extent content;
+	char *source;   /* the staged file that it comes from */
+	uint64_t index; /* or its place in an archive */
+	char *hash;     /* of that member, as "sha256=...", once it has been read */
+	struct therock_stored stored;
 };
 
 struct therock_contents {

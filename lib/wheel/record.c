@@ -34,11 +34,12 @@ static char take_field(char **at)
 
 static int by_name(const void *left, const void *right)
 {
-	return strcmp(((const struct therock_record_row *)left)->name,
-		      ((const struct therock_record_row *)right)->name);
+	return strcmp(((const struct therock_wheel_record_row *)left)->name,
+		      ((const struct therock_wheel_record_row *)right)->name);
 }
 
-therock_status therock_record_parse(therock_ctx *ctx, char *text, struct therock_record *record)
+therock_status therock_wheel_record_parse(therock_ctx *ctx, char *text,
+					  struct therock_wheel_record *record)
 {
 	for (unsigned line = 1; *text; line++) {
 		char *fields[FIELDS] = { 0 };
@@ -57,7 +58,7 @@ therock_status therock_record_parse(therock_ctx *ctx, char *text, struct therock
 			return FAIL(ctx, THEROCK_E_LIMIT,
 				    "RECORD has more than the limit of %zu lines", record->count);
 		TRY(GROW(ctx, record->rows, record->count));
-		record->rows[record->count++] = (struct therock_record_row){
+		record->rows[record->count++] = (struct therock_wheel_record_row){
 			fields[0],
 			therock_trim(fields[1]),
 			therock_trim(fields[2]),
@@ -68,17 +69,17 @@ therock_status therock_record_parse(therock_ctx *ctx, char *text, struct therock
 	return THEROCK_OK;
 }
 
-const struct therock_record_row *therock_record_find(const struct therock_record *record,
-						     const char *name)
+const struct therock_wheel_record_row *
+therock_wheel_record_find(const struct therock_wheel_record *record, const char *name)
 {
-	const struct therock_record_row key = { .name = name };
+	const struct therock_wheel_record_row key = { .name = name };
 
 	return record->count ? bsearch(&key, record->rows, record->count, sizeof key, by_name)
 			     : NULL;
 }
 
-void therock_record_add(struct therock_buffer *text, const char *name, const char *hash,
-			uint64_t size)
+void therock_wheel_record_add(struct therock_buffer *text, const char *name, const char *hash,
+			      uint64_t size)
 {
 	const char *const quote = strpbrk(name, ",\"\r\n") ? "\"" : "";
 

@@ -8,27 +8,28 @@
 #include <nettle/nettle-meta.h>
 #include <nettle/sha2.h>
 
-struct therock_record_row {
+struct therock_wheel_record_row {
 	const char *name;
 	const char *hash;
 	const char *size;
 };
 
-struct therock_record {
-	struct therock_record_row *rows; /* sorted by name */
+struct therock_wheel_record {
+	struct therock_wheel_record_row *rows; /* sorted by name */
 	size_t count;
 	unsigned bad_line; /* the first that is not three fields, or 0 */
 };
 
 /* Splits text in place, into a zeroed record whose rows the caller frees. */
-therock_status therock_record_parse(therock_ctx *ctx, char *text, struct therock_record *record);
+therock_status therock_wheel_record_parse(therock_ctx *ctx, char *text,
+					  struct therock_wheel_record *record);
 
-const struct therock_record_row *therock_record_find(const struct therock_record *record,
-						     const char *name);
+const struct therock_wheel_record_row *
+therock_wheel_record_find(const struct therock_wheel_record *record, const char *name);
 
 /* Appends a row. hash is NULL for RECORD's own. */
-void therock_record_add(struct therock_buffer *text, const char *name, const char *hash,
-			uint64_t size);
+void therock_wheel_record_add(struct therock_buffer *text, const char *name, const char *hash,
+			      uint64_t size);
 
 struct therock_hasher {
 	const struct nettle_hash *method;

@@ -19,7 +19,7 @@ static bool same_hash(const char *recorded, const char *actual)
 }
 
 static therock_status compare_row(therock_ctx *ctx, const struct therock_entry *entry,
-				  const struct therock_record_row *row,
+				  const struct therock_wheel_record_row *row,
 				  const struct therock_reporter *reporter)
 {
 	const char *const name = entry->member.name;
@@ -47,15 +47,15 @@ static therock_status compare_row(therock_ctx *ctx, const struct therock_entry *
 static therock_status compare_rows(therock_ctx *ctx, const therock_wheel *wheel,
 				   const struct therock_reporter *reporter)
 {
-	const struct therock_record *const record = &wheel->record;
+	const struct therock_wheel_record *const record = &wheel->record;
 	AUTO_FREE bool *used = calloc(record->count + 1, sizeof *used);
 
 	if (!used)
 		return FAIL_MEMORY(ctx);
 	for (size_t i = 0; i < wheel->contents.count; i++) {
 		const struct therock_entry *const entry = &wheel->contents.entries[i];
-		const struct therock_record_row *const row =
-			therock_record_find(record, entry->member.name);
+		const struct therock_wheel_record_row *const row =
+			therock_wheel_record_find(record, entry->member.name);
 
 		if (row)
 			used[row - record->rows] = true;
@@ -68,7 +68,8 @@ static therock_status compare_rows(therock_ctx *ctx, const therock_wheel *wheel,
 		if (!used[i] && !therock_ends_with(name, "/"))
 			TRY(therock_complain(ctx, reporter, THEROCK_WHEEL_BAD_RECORD, name,
 					     FIX_RECORD, "RECORD lists %s%s", name,
-					     therock_record_find(record, name) == &record->rows[i]
+					     therock_wheel_record_find(record, name) ==
+							     &record->rows[i]
 						     ? ", which the wheel does not hold"
 						     : " twice"));
 	}

@@ -106,4 +106,38 @@ therock_status therock_wheel_verify(therock_ctx *ctx, therock_wheel *wheel,
 therock_status therock_wheel_is_vendor_library(therock_ctx *ctx, const char *platform,
 					       const char *file_name, bool *is_vendor);
 
+/*
+ * Writing. Each wheel is written whole or not at all, and scratch files go to TMPDIR. libzip writes
+ * times in the local zone, so set TZ to UTC for bytes that are the same everywhere.
+ */
+
+struct therock_wheel_writing {
+	const char *directory;              /* is made if it is missing */
+	const therock_rpath_options *rpath; /* without a depth, since each file has its own */
+	const char *const *excluded;        /* fnmatch(3) patterns for binaries to leave alone */
+	therock_list *patched;              /* gets the name of each member whose list changed */
+};
+
+struct therock_wheel_packing {
+	struct therock_wheel_naming naming;
+	const char *gpu_platform; /* "rocm", "oneapi", "cuda" or NULL */
+	const char *platform_version;
+	const char *git_hash;
+	const char *const *requirements;
+	bool allow_vendor_libraries;
+	bool editable; /* write a directory instead of an archive */
+};
+
+/* Packs a staged tree, giving each binary the list for its depth. *path is what it wrote. */
+therock_status therock_wheel_pack(therock_ctx *ctx, const char *tree,
+				  const struct therock_wheel_packing *packing,
+				  const struct therock_wheel_writing *writing, char **path);
+
+/*
+ * Writes a copy of a wheel in which each binary that needs the profile's libraries, or with all
+ * each binary, has the list for its depth. *path is what it wrote.
+ */
+therock_status therock_wheel_repair(therock_ctx *ctx, const char *input, bool all,
+				    const struct therock_wheel_writing *writing, char **path);
+
 #endif

@@ -1,21 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "wheel/zipfile.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 enum {
-	LEVEL = 6, /* zlib's default, as in Python's zipfile */
 	END_RECORD_SEARCH = 128 * 1024,
 };
 
-/* A member that libzip reads from us. A source file is open only while it does so. */
+/* A member that libzip reads from us, already deflated. */
 struct feed {
 	const struct therock_entry *entry;
-	struct therock_extent extent;
 	uint64_t at;
-	int opened;
 	zip_error_t error;
 };
 
@@ -39,12 +35,22 @@ static zip_int64_t read_extent(const struct therock_extent *extent, uint64_t *at
 	return got;
 }
 
-static zip_int64_t describe(zip_stat_t *status, uint64_t size, time_t time)
+static zip_int64_t describe_archive(zip_stat_t *status, uint64_t size)
 {
 	zip_stat_init(status);
-	status->valid = ZIP_STAT_SIZE | ZIP_STAT_MTIME;
+	status->valid = ZIP_STAT_SIZE;
 	status->size = size;
-	status->mtime = time;
+	return sizeof *status;
+}
+
+static zip_int64_t describe_member(zip_stat_t *status, const struct therock_entry *entry)
+{
+	describe_archive(status, entry->stored.size);
+	status->valid |= ZIP_STAT_COMP_SIZE | ZIP_STAT_COMP_METHOD | ZIP_STAT_CRC | ZIP_STAT_MTIME;
+	status->comp_size = entry->stored.deflated.size;
+	status->comp_method = ZIP_CM_DEFLATE;
+	status->crc = entry->stored.crc;
+	status->mtime = entry->time;
 	return sizeof *status;
 }
 
@@ -81,7 +87,7 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
 	case ZIP_SOURCE_SUPPORTS:
 		return ZIP_SOURCE_SUPPORTS_WRITABLE;
 	case ZIP_SOURCE_STAT:
-		return describe(data, file->input.size, 0);
+		return describe_archive(data, file->input.size);
 	case ZIP_SOURCE_ERROR:
 		return zip_error_to_data(&file->error, data, size);
 	case ZIP_SOURCE_READ:
@@ -115,22 +121,17 @@ static zip_int64_t serve_member(void *state, void *data, zip_uint64_t size,
 	case ZIP_SOURCE_SUPPORTS:
 		return ZIP_SOURCE_SUPPORTS_READABLE;
 	case ZIP_SOURCE_STAT:
-		return describe(data, feed->extent.size, feed->entry->time);
+		return describe_member(data, feed->entry);
 	case ZIP_SOURCE_ERROR:
 		return zip_error_to_data(&feed->error, data, size);
 	case ZIP_SOURCE_OPEN:
-		feed->at = 0;
-		if (!feed->entry->replaced)
-			feed->extent.fd = feed->opened =
-				open(feed->entry->source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		return feed->extent.fd < 0 ? failed(&feed->error, ZIP_ER_OPEN) : 0;
-	case ZIP_SOURCE_READ:
-		return read_extent(&feed->extent, &feed->at, data, size, &feed->error);
 	case ZIP_SOURCE_CLOSE:
-		therock_closep(&feed->opened);
+		feed->at = 0;
 		return 0;
+	case ZIP_SOURCE_READ:
+		return read_extent(&feed->entry->stored.deflated, &feed->at, data, size,
+				   &feed->error);
 	case ZIP_SOURCE_FREE:
-		therock_closep(&feed->opened);
 		free(feed);
 		return 0;
 	default:
@@ -148,7 +149,7 @@ therock_status therock_zip_fail(therock_ctx *ctx, zip_error_t *error, const char
 		return FAIL_MEMORY(ctx);
 	if (zip_error_system_type(error) == ZIP_ET_SYS && cause) {
 		errno = cause;
-		return FAIL_ERRNO(ctx, "cannot %s %s", code == ZIP_ER_WRITE ? "write" : "read for",
+		return FAIL_ERRNO(ctx, "cannot %s %s", code == ZIP_ER_WRITE ? "write" : "read",
 				  name);
 	}
 	return FAIL(ctx, THEROCK_E_FORMAT,
@@ -212,9 +213,6 @@ static therock_status new_feed(therock_ctx *ctx, zip_t *zip, const struct theroc
 	if (!feed)
 		return FAIL_MEMORY(ctx);
 	feed->entry = entry;
-	feed->extent = entry->replaced ? entry->content
-				       : (struct therock_extent){ -1, 0, entry->member.size };
-	feed->opened = -1;
 	*source = zip_source_function(zip, serve_member, feed);
 	if (*source)
 		return THEROCK_OK;
@@ -238,10 +236,9 @@ therock_status therock_zipfile_put(therock_ctx *ctx, struct therock_zipfile *fil
 				    "a wheel cannot hold the name '%s', which is not UTF-8", name);
 		return therock_zip_fail(ctx, zip_get_error(file->zip), name, NULL);
 	}
-	if (zip_set_file_compression(file->zip, (zip_uint64_t)index, ZIP_CM_DEFLATE, LEVEL) != 0 ||
-	    (add &&
-	     zip_file_set_external_attributes(file->zip, (zip_uint64_t)index, 0, ZIP_OPSYS_UNIX,
-					      (S_IFREG | entry->member.mode) << 16) != 0))
+	if (add &&
+	    zip_file_set_external_attributes(file->zip, (zip_uint64_t)index, 0, ZIP_OPSYS_UNIX,
+					     (S_IFREG | entry->member.mode) << 16) != 0)
 		return therock_zip_fail(ctx, zip_get_error(file->zip), name, NULL);
 	return THEROCK_OK;
 }

@@ -25,8 +25,8 @@ therock_status therock_zipfile_open(therock_ctx *ctx, struct therock_zipfile *fi
 				    struct therock_extent input, const char *name);
 
 /*
- * Stores an entry's content or source, in place of its index or, with add, as a new member. The
- * entry must last until the commit.
+ * Puts an entry's stored bytes in place of its index or, with add, into a new member. The entry
+ * must last until the commit.
  */
 therock_status therock_zipfile_put(therock_ctx *ctx, struct therock_zipfile *file,
 				   const struct therock_entry *entry, bool add);

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT */
+/* therock wheel */
+#include "wheel/wheel.h"
+#include "commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum verb {
+	NAME,
+	PACK,
+	REPAIR,
+};
+
+static const char *const verbs[] = { "name", "pack", "repair", NULL };
+
+struct choices {
+	enum verb verb;
+	struct therock_wheel_packing packing;
+	const char *directory;
+	therock_list *requirements;
+	therock_list *excluded;
+	bool sdist;
+	bool all;
+};
+
+/* An option's help starts with the verbs that take it, up to a colon. */
+static void refuse_foreign(struct cli *cli, const struct cli_option *option, const char *verb)
+{
+	for (; option->name; option++) {
+		const char *const named = strstr(option->help, verb);
+		const bool given = option->flag   ? *option->flag
+				   : option->text ? *option->text != NULL
+						  : *option->list != NULL;
+
+		if (given && !(named && named < strchr(option->help, ':')))
+			cli_usage(cli, "'therock wheel %s' does not take %s", verb, option->name);
+	}
+}
+
+static void parse(struct cli *cli, struct choices *choices, int argc, char *const *argv)
+{
+	struct therock_wheel_packing *const packing = &choices->packing;
+	struct therock_wheel_naming *const naming = &packing->naming;
+	const struct cli_option options[] = {
+		{ "--name", NULL, "NAME", "name, pack: the project", .text = &naming->name },
+		{ "--wheel-version", NULL, "VERSION", "name, pack: its version",
+		  .text = &naming->version },
+		{ "--version-suffix", NULL, "SUFFIX",
+		  "name, pack: such as .dev1; none for a release", .text = &naming->suffix },
+		{ "--python-version", NULL, "3.M", "name, pack: the CPython that it is built for",
+		  .text = &naming->python },
+		{ "--free-threaded", .help = "name, pack: for that Python without the GIL",
+		  .flag = &naming->free_threaded },
+		{ "--no-abi", .help = "name, pack: for any Python 3 on the platform",
+		  .flag = &naming->no_abi },
+		{ "--pure", .help = "name, pack: for any Python 3 anywhere",
+		  .flag = &naming->pure },
+		{ "--os", NULL, "SYSTEM", "name, pack: Linux, Darwin or Windows",
+		  .text = &naming->os },
+		{ "--cpu", NULL, "CPU", "name, pack: such as x86_64 (default: this machine's)",
+		  .text = &naming->cpu },
+		{ "--platform-tag", NULL, "TAG", "name, pack: instead of --os and --cpu",
+		  .text = &naming->platform_tag },
+		{ "--sdist", .help = "name: that of the source archive", .flag = &choices->sdist },
+		{ "--gpu-platform", NULL, "PLATFORM", "pack: rocm, oneapi or cuda",
+		  .text = &packing->gpu_platform },
+		{ "--platform-version", NULL, "V", "pack: its version, which a GPU wheel needs",
+		  .text = &packing->platform_version },
+		{ "--git-hash", NULL, "HASH", "pack: the commit to record",
+		  .text = &packing->git_hash },
+		{ "--requires", NULL, "REQUIREMENT", "pack: a dependency; may repeat",
+		  .list = &choices->requirements },
+		{ "--allow-vendor-libraries", .help = "pack: let it carry the vendor's libraries",
+		  .flag = &packing->allow_vendor_libraries },
+		{ "--editable", .help = "pack: write a directory instead",
+		  .flag = &packing->editable },
+		{ "--all", .help = "repair: give every binary the list", .flag = &choices->all },
+		{ "--exclude", NULL, "PATTERN", "pack, repair: leave these binaries as they are",
+		  .list = &choices->excluded },
+		{ "-d", "--directory", "DIR", "pack, repair: write there (default ., wheelhouse)",
+		  .text = &choices->directory },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		"therock wheel",
+		"name | pack DIR | repair WHEEL... [OPTION...]",
+		"name prints a wheel's file name. pack makes a wheel of a staged tree. repair "
+		"copies\n"
+		"a wheel, giving each binary that needs ROCm the RUNPATH for its depth.",
+		"  therock wheel name --name=my-ext --wheel-version=1.0 --python-version=3.12\n"
+		"  therock wheel pack stage -d dist --name=my-ext --wheel-version=1.0 \\\n"
+		"      --python-version=3.12 --gpu-platform=rocm --platform-version=7\n"
+		"  therock wheel repair -d wheelhouse dist/*.whl",
+		options,
+		.list_options = true,
+	};
+
+	cli_parse(cli, &syntax, argc, argv);
+	if (!therock_list_count(cli->operands))
+		cli_usage(cli, "a verb is needed: name, pack or repair");
+	choices->verb = cli_choose(cli, "verb", therock_list_get(cli->operands, 0), verbs);
+	refuse_foreign(cli, options, verbs[choices->verb]);
+}
+
+static int run_name(struct cli *cli, const struct choices *choices)
+{
+	char *name;
+
+	if (therock_list_count(cli->operands) > 1)
+		cli_usage(cli, "'therock wheel name' takes only options, not '%s'",
+			  therock_list_get(cli->operands, 1));
+	if (cli->rpath_given || cli->rpath.dtags)
+		cli_usage(cli, "'therock wheel name' does not take the options of a RUNPATH list");
+	cli_check(cli,
+		  therock_wheel_name(cli->ctx, &choices->packing.naming, choices->sdist, &name));
+	if (cli->json) {
+		json_object *const report = cli_need(cli, json_object_new_object());
+
+		json_object_object_add(report, "name", cli_json_text(cli, name));
+		cli_json_print(cli, report);
+	} else {
+		cli_result(name);
+	}
+	free(name);
+	return EXIT_SUCCESS;
+}
+
+static json_object *describe(struct cli *cli, const char *input, const char *path,
+			     const therock_list *patched)
+{
+	json_object *const wheel = cli_need(cli, json_object_new_object());
+
+	json_object_object_add(wheel, "input", cli_json_text(cli, input));
+	if (path) {
+		json_object_object_add(wheel, "path", cli_json_text(cli, path));
+		json_object_object_add(wheel, "patched", cli_json_list(cli, patched));
+	} else {
+		json_object_object_add(wheel, "error",
+				       cli_json_text(cli, therock_error_message(cli->ctx)));
+	}
+	return wheel;
+}
+
+static int write_one(struct cli *cli, const struct choices *choices, const char *input,
+		     json_object *wheels)
+{
+	const char *const usual = choices->verb == PACK ? "." : "wheelhouse";
+	struct therock_wheel_writing writing = {
+		.directory = choices->directory ? choices->directory : usual,
+		.rpath = &cli->rpath,
+		.excluded = therock_list_items(choices->excluded),
+	};
+	char *path;
+
+	cli_check(cli, therock_list_new(cli->ctx, &writing.patched));
+
+	const int status = cli_report(
+		cli,
+		choices->verb == PACK
+			? therock_wheel_pack(cli->ctx, input, &choices->packing, &writing, &path)
+			: therock_wheel_repair(cli->ctx, input, choices->all, &writing, &path));
+	if (cli->json)
+		json_object_array_add(wheels, describe(cli, input, path, writing.patched));
+	else if (path)
+		cli_result(path);
+	therock_list_free(writing.patched);
+	free(path);
+	return status;
+}
+
+static void check_inputs(struct cli *cli, enum verb verb, const char *const *inputs)
+{
+	if (!*inputs || (verb == PACK && inputs[1]))
+		cli_usage(cli, "'therock wheel %s' needs %s", verbs[verb],
+			  verb == PACK ? "exactly one directory" : "a wheel");
+	for (const char *const *a = inputs; *a; a++)
+		for (const char *const *b = a + 1; *b; b++)
+			if (strcmp(basename(*a), basename(*b)) == 0)
+				cli_usage(cli, "%s and %s would be written to the same file", *a,
+					  *b);
+}
+
+static int run_writing(struct cli *cli, struct choices *choices)
+{
+	static const char *const platforms[] = { "rocm", "oneapi", "cuda", NULL };
+	const char *const *input = therock_list_items(cli->operands) + 1;
+	const char **const platform = &choices->packing.gpu_platform;
+	int worst = EXIT_SUCCESS;
+
+	check_inputs(cli, choices->verb, input);
+	if (*platform)
+		*platform = platforms[cli_choose(cli, "GPU platform", *platform, platforms)];
+	choices->packing.requirements = therock_list_items(choices->requirements);
+	/* A zip archive holds local times. */
+	if (setenv("TZ", "UTC0", 1) != 0)
+		cli_need(cli, NULL);
+	tzset();
+
+	json_object *const report = cli_need(cli, json_object_new_object());
+	json_object *const wheels = cli_need(cli, json_object_new_array());
+	json_object_object_add(report, "wheels", wheels);
+	for (; *input && worst != EXIT_USAGE; input++) {
+		const int status = write_one(cli, choices, *input, wheels);
+
+		worst = status > worst ? status : worst;
+	}
+	if (cli->json)
+		cli_json_print(cli, report);
+	else
+		json_object_put(report);
+	return worst;
+}
+
+int command_wheel(struct cli *cli, int argc, char *const *argv)
+{
+	struct choices choices = { 0 };
+
+	parse(cli, &choices, argc, argv);
+	return choices.verb == NAME ? run_name(cli, &choices) : run_writing(cli, &choices);
+}

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: MIT */
+#include "core/file.h"
+#include "core/path.h"
+#include "wheel/archive.h"
+#include "wheel/mend.h"
+#include "wheel/spool.h"
+
+struct repair {
+	therock_ctx *ctx;
+	therock_wheel *wheel;
+	struct therock_spool spool;
+	struct therock_entry record;
+	size_t record_faults;
+};
+
+static void clear_repair(struct repair *repair)
+{
+	therock_wheel_free(repair->wheel);
+	therock_spool_clear(&repair->spool);
+	free(repair->record.member.name);
+	free(repair->record.stored.hash);
+}
+
+static therock_status fetch(therock_ctx *ctx, void *data, struct therock_entry *entry, int *fd)
+{
+	const struct repair *const repair = data;
+	AUTO_OUTPUT struct therock_output scratch = { 0 };
+
+	TRY(therock_scratch_open(ctx, &scratch));
+	TRY(therock_wheel_read(ctx, repair->wheel, entry, scratch.fd));
+	*fd = scratch.fd;
+	scratch.fd = -1;
+	return THEROCK_OK;
+}
+
+static therock_status store(therock_ctx *ctx, void *data, struct therock_entry *entry, int fd)
+{
+	return therock_spool_add(ctx, &((struct repair *)data)->spool, fd, entry);
+}
+
+/* A new RECORD mends an incomplete one, but must not vouch for a member that was altered. */
+static therock_status judge(void *data, const struct therock_wheel_problem *problem)
+{
+	struct repair *const repair = data;
+
+	if (problem->fault == THEROCK_WHEEL_ALTERED)
+		return FAIL(repair->ctx, THEROCK_E_FORMAT, "%s: %s\n  %s", repair->wheel->path,
+			    problem->message, problem->fix);
+	if (!repair->record_faults++)
+		therock_log(repair->ctx, THEROCK_LOG_NOTE, "%s: %s; the new RECORD is complete",
+			    repair->wheel->path, problem->message);
+	return THEROCK_OK;
+}
+
+static therock_status note_bundled(therock_ctx *ctx, const therock_wheel *wheel)
+{
+	bool bundled = false;
+
+	for (size_t i = 0; i < wheel->contents.count && !bundled; i++) {
+		const struct therock_wheel_member *const member = therock_wheel_get(wheel, i);
+
+		if (member->kind == THEROCK_WHEEL_BINARY)
+			TRY(therock_wheel_is_vendor_library(
+				ctx, "rocm", therock_path_base(member->path), &bundled));
+		if (bundled)
+			therock_log(ctx, THEROCK_LOG_NOTE,
+				    "%s carries ROCm's %s, which will load instead of the user's\n"
+				    "  give auditwheel --exclude for each ROCm library",
+				    wheel->path, member->name);
+	}
+	return THEROCK_OK;
+}
+
+static therock_status put_members(therock_ctx *ctx, therock_wheel *wheel,
+				  const struct therock_entry *record, struct therock_buffer *text)
+{
+	for (size_t i = 0; i < wheel->contents.count; i++) {
+		const struct therock_entry *const entry = &wheel->contents.entries[i];
+		const char *const name = entry->member.name;
+
+		if (entry->stored.hash) {
+			TRY(therock_zipfile_put(ctx, &wheel->file, entry, false));
+			therock_wheel_record_add(text, name, entry->stored.hash,
+						 entry->stored.size);
+		} else if (!therock_wheel_is_unhashed(wheel, entry)) {
+			therock_wheel_record_add(text, name, entry->hash, entry->member.size);
+		} else if (entry != record) {
+			if (zip_delete(wheel->file.zip, entry->index) != 0)
+				return therock_zip_fail(ctx, zip_get_error(wheel->file.zip),
+							wheel->path, name);
+			therock_log(ctx, THEROCK_LOG_NOTE, "%s: the signature %s is void, and goes",
+				    wheel->path, name);
+		}
+	}
+	return THEROCK_OK;
+}
+
+static therock_status put_changes(therock_ctx *ctx, struct repair *repair)
+{
+	therock_wheel *const wheel = repair->wheel;
+	const struct therock_entry *const old = therock_wheel_info(wheel, "RECORD");
+	struct therock_entry *const record = &repair->record;
+	AUTO_BUFFER struct therock_buffer text = { 0 };
+	AUTO_OUTPUT struct therock_output scratch = { 0 };
+
+	record->index = old ? old->index : 0;
+	record->time = (old ? old : therock_wheel_info(wheel, "WHEEL"))->time;
+	record->member.mode = 0644;
+	TRY(therock_sprintf(ctx, &record->member.name, "%s/RECORD", wheel->dist_info));
+	TRY(put_members(ctx, wheel, old, &text));
+	therock_wheel_record_add(&text, record->member.name, NULL, 0);
+	TRY(therock_scratch_text(ctx, &scratch, &text));
+	TRY(therock_spool_add(ctx, &repair->spool, scratch.fd, record));
+	return therock_zipfile_put(ctx, &wheel->file, record, !old);
+}
+
+static therock_status write_wheel(therock_ctx *ctx, struct repair *repair,
+				  const struct therock_wheel_writing *writing, const char *path)
+{
+	struct therock_zipfile *const file = &repair->wheel->file;
+	const bool changed = repair->record_faults || writing->patched->count;
+	AUTO_OUTPUT struct therock_output output = { 0 };
+
+	if (changed)
+		TRY(put_changes(ctx, repair));
+	TRY(therock_dir_make(ctx, writing->directory, 0777));
+	TRY(therock_output_open(ctx, &output, path, 0666, THEROCK_OUTPUT_SYNC));
+	if (changed)
+		return therock_zipfile_commit(ctx, file, &output);
+	TRY(therock_append_at(ctx, output.fd, path, 0, file->input));
+	return therock_output_commit(ctx, &output);
+}
+
+therock_status therock_wheel_repair(therock_ctx *ctx, const char *input, bool all,
+				    const struct therock_wheel_writing *writing, char **path)
+{
+	AUTO(clear_repair) struct repair repair = { .ctx = ctx };
+	AUTO_FREE char *output = NULL;
+
+	*path = NULL;
+	TRY(therock_mend_check(ctx, writing));
+	TRY(therock_sprintf(ctx, &output, "%s/%s", writing->directory, therock_path_base(input)));
+	if (therock_same_file(input, output))
+		return FAIL(ctx, THEROCK_E_IO,
+			    "cannot write %s: it is the input, which is never changed\n"
+			    "  choose another directory with -d",
+			    output);
+	TRY(therock_wheel_open(ctx, input, &repair.wheel));
+	if (!therock_wheel_info(repair.wheel, "WHEEL"))
+		return FAIL(ctx, THEROCK_E_FORMAT,
+			    "%s is not a wheel: it needs exactly one .dist-info directory, with a "
+			    "WHEEL file",
+			    input);
+	TRY(therock_mend(ctx, &(struct therock_mending){ &repair.wheel->contents, writing,
+							 repair.wheel->python, all, fetch, store,
+							 &repair }));
+	TRY(therock_wheel_verify_record(ctx, repair.wheel,
+					&(struct therock_reporter){ judge, &repair }));
+	TRY(note_bundled(ctx, repair.wheel));
+	TRY(write_wheel(ctx, &repair, writing, output));
+	*path = TAKE(output);
+	return THEROCK_OK;
+}

@@ -1,0 +1,92 @@
+# Fixtures and checks that the tests of therock patch share.
+# shellcheck disable=SC2016 # $ORIGIN is for the loader
+
+load ../support/common
+
+# long_list [N]: $ORIGIN/dep, after N entries that lead nowhere.
+long_list() {
+	local i
+	for ((i = 0; i < ${1:-40}; i++)); do printf '/nowhere/directory-%d:' "$i"; done
+	echo '$ORIGIN/dep'
+}
+
+# sources: dep/libdep.so, and a user of it whose 64 MB of .bss must still be zero once loaded.
+sources() {
+	mkdir -p dep
+	echo 'int dep(void) { return 40; }' >dep.c
+	cc -shared -fPIC dep.c -o dep/libdep.so
+	cat >user.c <<-'EOF'
+		#include <stdio.h>
+		int dep(void);
+		static char big[64 << 20];
+		static __thread int local = 2;
+		static int (*volatile pointer)(void) = dep;
+		int answer(void)
+		{
+			for (unsigned i = sizeof big - 70000; i < sizeof big; i++)
+				if (((volatile char *)big)[i]++)
+					return 1;
+			return printf("%d\n", pointer() + local) < 0;
+		}
+	EOF
+	echo 'int answer(void); int main(void) { return answer(); }' >main.c
+	cat >load.c <<-'EOF'
+		#include <dlfcn.h>
+		#include <stdio.h>
+		int main(int argc, char **argv)
+		{
+			void *library = dlopen(argv[argc - 1], RTLD_NOW);
+			return library ? ((int (*)(void))dlsym(library, "answer"))() : puts(dlerror());
+		}
+	EOF
+	cc -fPIC -c user.c main.c
+	cc load.c -ldl -o load
+}
+
+# build FILE [FLAG...]: links a library (*.so), a plain executable (*.exe) or else a PIE.
+build() {
+	case $1 in
+	*.so) cc -shared user.o -Ldep -ldep -o "$@" ;;
+	*.exe) cc -no-pie user.o main.o -Ldep -ldep -o "$@" ;;
+	*) cc -pie user.o main.o -Ldep -ldep -o "$@" ;;
+	esac
+}
+
+runs() {
+	if [[ $1 == *.so ]]; then same "$(./load "./$1")" 42; else same "$("./$1")" 42; fi
+}
+
+readable() {
+	same "$(readelf -aW "$1" 2>&1 >/dev/null)" ""
+}
+
+# survives FILE: it runs, and so does what each strip makes of it.
+survives() {
+	local strip
+	readable "$1"
+	runs "$1"
+	for strip in strip llvm-strip eu-strip; do
+		echo "$strip $1"
+		"$strip" -o "stripped-$1" "$1"
+		runs "stripped-$1"
+		same "$(search_list "stripped-$1")" "$(search_list "$1")"
+	done
+}
+
+list_of() {
+	search_list "$@" | paste -sd:
+}
+
+size_of() {
+	stat -c %s "$1"
+}
+
+loads_of() {
+	readelf -lW "$1" | grep -c '^ *LOAD'
+}
+
+# reshape HOW FILE: see elf-shapes.py.
+reshape() {
+	need /usr/bin/python3
+	/usr/bin/python3 "$TEST_SOURCE/tests/elf/elf-shapes.py" "$@"
+}

@@ -1,0 +1,54 @@
+# Fixtures and checks that the tests of therock wheel share.
+# shellcheck disable=SC2034 # the tests read the variables
+
+load ../support/common
+
+PYTHON=/usr/bin/python3
+PLATFORM=linux_$(uname -m)
+WHEEL=demo-1.0-py3-none-$PLATFORM.whl
+
+need_python() {
+	need "$PYTHON"
+	"$PYTHON" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' \
+		"$@" || missing "one of the Python modules $*"
+}
+
+# binary FILE LIST [NEEDED-FILE...]: a library that needs those, with LIST as its RUNPATH.
+binary() {
+	mkdir -p "$(dirname "$1")"
+	echo 'int f(void) { return 1; }' | cc -shared -fPIC -o "$1" "-Wl,-soname,${1##*/}" \
+		-Wl,--no-as-needed "${@:3}" "-Wl,${TAG:---enable-new-dtags}" ${2:+"-Wl,-rpath,$2"} -xc -
+}
+
+# The name alone makes a library ROCm's, so most tests need no ROCm.
+stand_in_hip() {
+	HIP=$PWD/hip/libamdhip64.so.7
+	binary "$HIP" ""
+}
+
+pack() {
+	therock wheel pack --name=demo --wheel-version=1.0 --no-abi "--platform-tag=$PLATFORM" "$@"
+}
+
+make_wheel() {
+	"$PYTHON" "$TEST_SOURCE/tests/wheel/make-wheel.py" "$@"
+}
+
+# unpack WHEEL: into the directory "unpacked", by the reference tool, which tests RECORD.
+unpack() {
+	rm -rf unpacked .unpacking
+	"$PYTHON" -m wheel unpack -d .unpacking "$1"
+	mv .unpacking/* unpacked
+}
+
+# members WHEEL EXPRESSION: a line for each member m, a zipfile.ZipInfo.
+members() {
+	"$PYTHON" -c "import sys, zipfile
+for m in zipfile.ZipFile(sys.argv[1]).infolist(): print($2)" "$1"
+}
+
+# has_list FILE DEPTH [ENTRY...]: its list is the entries, and then the profile's for DEPTH.
+has_list() {
+	same "$(search_list "$1" 'R.*PATH')" "$( (($# == 2)) || printf '%s\n' "${@:3}"
+		therock-config --rpaths --format=list "--depth=$2" "--profile=${PROFILE:-rocm}")"
+}

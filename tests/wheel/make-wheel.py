@@ -1,0 +1,76 @@
+"""make-wheel.py WHEEL TREE [QUIRK...]: zips a tree as another build backend would, or badly."""
+
+import base64
+import csv
+import hashlib
+import io
+import struct
+import sys
+import warnings
+import zipfile
+from pathlib import Path
+
+path, tree, *quirks = sys.argv[1:]
+name, version, *tags = Path(path).stem.split("-")
+info = f"{name}-{version}.dist-info"
+RECORD = f"{info}/RECORD"
+
+
+def gather() -> dict[str, tuple[bytes, int]]:
+    files = {
+        str(file.relative_to(tree)): (file.read_bytes(), file.stat().st_mode)
+        for file in sorted(Path(tree).rglob("*"))
+        if file.is_file()
+    }
+    texts = {
+        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {'-'.join(tags)}\n",
+    }
+    for member, text in texts.items():
+        files[f"{info}/{member}"] = (text.encode(), 0o100644)
+    return files
+
+
+def record(files: dict[str, tuple[bytes, int]]) -> bytes:
+    method = "sha512" if "sha512" in quirks else "sha256"
+    text = io.StringIO()
+    for member, (data, _) in files.items():
+        digest = hashlib.new(method, data + b"x" * ("altered" in quirks)).digest()
+        encoded = base64.urlsafe_b64encode(digest).rstrip(b"=").decode()
+        csv.writer(text).writerow([member, f"{method}={encoded}", len(data)])
+    csv.writer(text).writerow([RECORD, "", ""])
+    return text.getvalue().encode("utf-8-sig" if "bom" in quirks else "utf-8")
+
+
+def write(members: list[tuple[str, tuple[bytes, int]]]) -> None:
+    method = zipfile.ZIP_STORED if "stored" in quirks else zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, (data, mode) in members:
+            entry = zipfile.ZipInfo(member, (2020, 3, 29, 2, 30, 0))
+            entry.external_attr = mode << 16
+            archive.writestr(entry, data, method, 1)
+
+
+def restate_first(field: int, value: int) -> None:
+    """Changes a field of the first member in the central directory."""
+    data = bytearray(Path(path).read_bytes())
+    struct.pack_into("<I", data, zipfile.ZipFile(path).start_dir + field, value)
+    Path(path).write_bytes(data)
+
+
+warnings.simplefilter("ignore")
+files = gather()
+members = list(files.items())
+values = [quirk.partition("=")[::2] for quirk in quirks]
+members += [(value, (b"extra", 0o100644)) for key, value in values if key == "extra"]
+for key, value in values:
+    if key == "many":
+        members += [(f"many/{i:x}", (b"", 0o100644)) for i in range(int(value))]
+if "no-record" not in quirks:
+    members.append((RECORD, (record(files), 0o100644)))
+if "zip64" in quirks:
+    zipfile.ZIP64_LIMIT = zipfile.ZIP_FILECOUNT_LIMIT = 1
+write(members)
+for key, value in values:
+    if key in ("crc", "packed-size", "size"):
+        restate_first({"crc": 16, "packed-size": 20, "size": 24}[key], int(value))
