@@ -145,7 +145,9 @@ therock_status therock_zip_fail(therock_ctx *ctx, zip_error_t *error, const char
 	const int code = zip_error_code_zip(error);
 	const int cause = zip_error_code_system(error);
 
-	if (code == ZIP_ER_MEMORY || (code == ZIP_ER_ZLIB && cause == Z_MEM_ERROR))
+	/* libzip loses some failed allocations: it then reports no error, or another. */
+	if (code == ZIP_ER_MEMORY || errno == ENOMEM ||
+	    (code == ZIP_ER_ZLIB && cause == Z_MEM_ERROR))
 		return FAIL_MEMORY(ctx);
 	if (zip_error_system_type(error) == ZIP_ET_SYS && cause) {
 		errno = cause;
@@ -167,7 +169,7 @@ static therock_status refuse(therock_ctx *ctx, const struct therock_zipfile *fil
 		return FAIL(ctx, THEROCK_E_LIMIT,
 			    "%s: its list of members is larger than the limit of %zu MiB", name,
 			    THEROCK_ZIP_MAX_DIRECTORY / MIB);
-	if (zip_error_code_zip(error) == ZIP_ER_MEMORY)
+	if (zip_error_code_zip(error) == ZIP_ER_MEMORY || errno == ENOMEM)
 		return FAIL_MEMORY(ctx);
 	if (pread(file->input.fd, magic, sizeof magic, 0) != sizeof magic ||
 	    memcmp(magic, "PK", sizeof magic) != 0)
@@ -192,6 +194,7 @@ therock_status therock_zipfile_open(therock_ctx *ctx, struct therock_zipfile *fi
 		.output_fd = -1,
 	};
 	zip_error_init(&error);
+	errno = 0;
 
 	zip_source_t *const source = zip_source_function_create(serve_archive, file, &error);
 	if (!source)
