@@ -9,7 +9,7 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 #endif
 typedef struct {
 	long long __integer;
-	long double __real;
+	long double __floating;
 } max_align_t;
 
 namespace std
