@@ -101,7 +101,7 @@ static therock_status entry_to(therock_ctx *ctx, const struct therock_view *view
 	/* Two sites of one environment part at its lib directory, or below it. */
 	const bool together = in_site && (!strstr(rest, "-packages/") || lib == rest ||
 					  therock_after(rest, "/python"));
-	if (common == origin || (together && strlen(common->path) > strlen(view->sysroot)))
+	if ((common == origin || together) && strlen(common->path) > strlen(view->sysroot))
 		return therock_sprintf(ctx, entry, "%s%s", *entry, rest);
 	return therock_strdup(ctx, entry, inside ? inside : dir->path);
 }
@@ -314,6 +314,22 @@ static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *
 		therock_object_name(audit->objects[0]));
 }
 
+/* A library that was already missing may, for another asker, meet a file that is in the way. */
+static bool is_news(const struct therock_audit *audit, const therock_dependency *dependency,
+		    const struct therock_edge *edge)
+{
+	const therock_report *const report = audit->report;
+
+	if (dependency->path || !dependency->repeat)
+		return !dependency->path;
+	if (!edge->refusal || report->finding_count >= THEROCK_MAX_EXPLAINED)
+		return false;
+	for (size_t i = 0; i < report->finding_count; i++)
+		if (therock_ends_with(report->findings[i].message, edge->refusal))
+			return false;
+	return true;
+}
+
 therock_status therock_audit_missing(therock_ctx *ctx, struct therock_audit *audit)
 {
 	const therock_dependency *dependency = audit->report->dependencies;
@@ -322,10 +338,13 @@ therock_status therock_audit_missing(therock_ctx *ctx, struct therock_audit *aud
 	for (size_t i = 0; i < audit->count; i++) {
 		const struct therock_object *const object = audit->objects[i];
 
-		for (size_t j = 0; j < object->image->links.needed.count; j++, dependency++)
-			if (!dependency->path && !dependency->repeat)
-				TRY(report_edge(ctx, audit,
-						&audit->closure.edges[object->first_edge + j]));
+		for (size_t j = 0; j < object->image->links.needed.count; j++) {
+			const struct therock_edge *const edge =
+				&audit->closure.edges[object->first_edge + j];
+
+			if (is_news(audit, dependency++, edge))
+				TRY(report_edge(ctx, audit, edge));
+		}
 	}
 	return THEROCK_OK;
 }

@@ -66,11 +66,9 @@ static void describe_places(const struct therock_places *places, struct therock_
 	if (existing > FEW_DIRS)
 		therock_buffer_printf(line, " and %zu more", existing - FEW_DIRS);
 	if (existing == 0)
-		therock_buffer_printf(line, ": no directory of its %zu exists",
-				      places->entry_count);
+		therock_buffer_printf(line, ": none exists of %zu", places->entry_count);
 	else if (existing < places->entry_count)
-		therock_buffer_printf(line, " (of %zu entries, the rest are absent or repeated)",
-				      places->entry_count);
+		therock_buffer_printf(line, " (all that exist of %zu)", places->entry_count);
 }
 
 static therock_status describe_search(therock_ctx *ctx, const struct therock_closure *closure,

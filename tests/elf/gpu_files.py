@@ -1,0 +1,81 @@
+"""Bundles, kpack files and wheels in the forms that no packaged tool writes."""
+
+import base64
+import hashlib
+import os
+import struct
+import zipfile
+import zlib
+
+MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+
+
+def read(path):
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def bundle(codes):
+    """codes maps a target to its bytes."""
+    entries = {b"host-x86_64-unknown-linux": b""}
+    for target, code in codes.items():
+        entries[b"hipv4-amdgcn-amd-amdhsa--" + target.encode()] = code
+    offset = len(MAGIC) + 8 + sum(24 + len(name) for name in entries)
+    header = MAGIC + struct.pack("<Q", len(entries))
+    for name, code in entries.items():
+        header += struct.pack("<QQQ", offset, len(code), len(name)) + name
+        offset += len(code)
+    return header + b"".join(entries.values())
+
+
+def compressed(plain, version, size=None):
+    data = zlib.compress(plain)
+    size = size or len(plain)
+    sizes = [
+        struct.pack("<I", size & 0xFFFFFFFF),
+        struct.pack("<II", 24 + len(data), size & 0xFFFFFFFF),
+        struct.pack("<QQ", 32 + len(data), size),
+    ]
+    return b"CCOB" + struct.pack("<HH", version, 0) + sizes[min(version, 3) - 1] + bytes(8) + data
+
+
+def section(bundles):
+    return b"".join(data + bytes(-len(data) % 4096) for data in bundles)
+
+
+def pack(value):
+    if isinstance(value, dict):
+        items = b"".join(pack(key) + pack(item) for key, item in value.items())
+        return bytes([0x80 + len(value)]) + items
+    if isinstance(value, list):
+        return b"\xdc" + struct.pack(">H", len(value)) + b"".join(map(pack, value))
+    if isinstance(value, int):
+        return b"\xce" + struct.pack(">I", value)
+    return b"\xd9" + bytes([len(value)]) + value.encode()
+
+
+def reference(paths):
+    return pack({"kernel_name": "lib/libsplit.so", "kpack_search_paths": paths})
+
+
+def archive(targets):
+    table = pack({"format_version": 1, "gfx_arches": targets, "toc": {}})
+    return b"KPAK" + struct.pack("<IQ", 1, 64) + bytes(48) + table
+
+
+def wheel(tree, path, tag, altered=None):
+    """Zips a tree as it is. altered names a member that RECORD gets wrong."""
+    files = {}
+    for directory, _, names in os.walk(tree):
+        for name in names:
+            files[os.path.relpath(f"{directory}/{name}", tree)] = read(f"{directory}/{name}")
+    files["demo-1.dist-info/METADATA"] = b"Metadata-Version: 2.1\nName: demo\nVersion: 1\n"
+    header = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    files["demo-1.dist-info/WHEEL"] = header.encode()
+    rows = "demo-1.dist-info/RECORD,,\n"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
+        for name, data in files.items():
+            digest = hashlib.sha256(b"other" if name == altered else data).digest()
+            rows += f"{name},sha256={base64.urlsafe_b64encode(digest).decode()[:-1]},{len(data)}\n"
+            out.writestr(name, data)
+        out.writestr("demo-1.dist-info/RECORD", rows)
