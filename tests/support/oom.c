@@ -92,7 +92,8 @@ static therock_status run(therock_status (*job)(therock_ctx *ctx, const void *da
 	return status;
 }
 
-void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data)
+static void sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data,
+		  bool leaky)
 {
 	long refused = 0;
 
@@ -103,7 +104,7 @@ void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const 
 	const int descriptors = open_descriptors();
 	for (long failing = 1; countdown == 0; failing++) {
 		refused += run(job, data, failing) != THEROCK_OK;
-		if (live != blocks || open_descriptors() != descriptors)
+		if ((live != blocks && !leaky) || open_descriptors() != descriptors)
 			tap_fail(__FILE__, __LINE__,
 				 "allocation %ld: %ld blocks and %d descriptors leaked", failing,
 				 live - blocks, open_descriptors() - descriptors);
@@ -114,4 +115,14 @@ void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const 
 #else
 	CHECK(refused > 0);
 #endif
+}
+
+void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data)
+{
+	sweep(job, data, false);
+}
+
+void oom_sweep_leaky(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data)
+{
+	sweep(job, data, true);
 }

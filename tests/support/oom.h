@@ -13,4 +13,7 @@
  */
 void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data);
 
+/* The same without counting memory, for a job whose third-party library leaks when it fails. */
+void oom_sweep_leaky(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data);
+
 #endif
