@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# The examples for Make, Meson, setuptools and Cargo.
+load ../support/common
+load examples
+
+# setup changes HOME, where rustup keeps its toolchains.
+export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}
+
+@test "make: the installed library loads HIP from beside its package" {
+	example make
+	make install pkgdir="$SITE/demo"
+	ships "$SITE/demo/ext.so"
+}
+
+@test "make: the distribution's HIP serves when no other is named" {
+	unset ROCM_PATH
+	example make
+	make install pkgdir="$SITE/demo/deeper"
+	ships "$SITE/demo/deeper/ext.so"
+}
+
+@test "meson: installing keeps the RUNPATH and adds nothing to it" {
+	need meson ninja
+	example meson
+	meson setup build --prefix="$SITE"
+	meson install -C build
+	ships "$SITE/demo/ext.so"
+}
+
+@test "setuptools: pip installs a module that Python imports and calls" {
+	/usr/bin/python3 -c 'import setuptools, wheel, pip' || missing "pip, setuptools or wheel"
+	need /usr/bin/python3-config
+	example setuptools
+	/usr/bin/python3 -m pip install --isolated --no-index --no-build-isolation --no-cache-dir \
+		--disable-pip-version-check --target "$SITE" .
+	ships "$SITE"/demo/ext.*.so
+	calls_hip "import demo.ext; print(demo.ext.hip_version())"
+}
+
+@test "cargo: build.rs gives a cdylib the RUNPATH" {
+	cargo --version || missing cargo
+	example cargo
+	CARGO_HOME=$PWD/.cargo cargo build --offline --release --target-dir target
+	install -D target/release/libext.so "$SITE/demo/ext.so"
+	ships "$SITE/demo/ext.so"
+}
