@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 enum {
-	LEVEL = 6, /* zlib's default, as in Python's zipfile */
+	LEVEL = 5, /* on machine code, two thirds of level 6's time for 1% more bytes */
 	MEMORY_LEVEL = 8,
 	WINDOW = 1 << MAX_WBITS,
 	BLOCK = 1 << 20,

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "wheel/zipfile.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 enum {
+	WRITE_SIZE = 1 << 20,
 	END_RECORD_SEARCH = 128 * 1024,
 };
 
@@ -54,16 +56,43 @@ static zip_int64_t describe_member(zip_stat_t *status, const struct therock_entr
 	return sizeof *status;
 }
 
-static zip_int64_t write_all(struct therock_zipfile *file, const char *data, uint64_t size)
+static zip_int64_t flush(struct therock_zipfile *file)
 {
-	for (uint64_t done = 0; done < size;) {
-		const ssize_t wrote = write(file->output_fd, data + done, size - done);
+	struct therock_buffer *const pending = &file->pending;
+
+	if (pending->failed)
+		return failed(&file->error, ZIP_ER_MEMORY);
+	for (size_t done = 0; done < pending->size;) {
+		const ssize_t wrote =
+			write(file->output_fd, pending->data + done, pending->size - done);
 
 		if (wrote < 0)
 			return failed(&file->error, ZIP_ER_WRITE);
-		done += (uint64_t)wrote;
+		done += (size_t)wrote;
 	}
+	/* The disk can start now, and so leave little for the last fsync() to wait for. */
+	if (pending->size >= WRITE_SIZE)
+		sync_file_range(file->output_fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	pending->size = 0;
+	return 0;
+}
+
+/* libzip writes 8 KiB at a time. */
+static zip_int64_t write_later(struct therock_zipfile *file, const void *data, uint64_t size)
+{
+	therock_buffer_add(&file->pending, data, (size_t)size);
+	if ((file->pending.failed || file->pending.size >= WRITE_SIZE) && flush(file) < 0)
+		return -1;
 	return (zip_int64_t)size;
+}
+
+static zip_int64_t seek_output(struct therock_zipfile *file, const zip_source_args_seek_t *seek)
+{
+	if (flush(file) < 0)
+		return -1;
+	if (lseek(file->output_fd, seek->offset, seek->whence) < 0)
+		return failed(&file->error, ZIP_ER_SEEK);
+	return 0;
 }
 
 static zip_int64_t seek_input(struct therock_zipfile *file, void *data, uint64_t size)
@@ -81,7 +110,6 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
 				 zip_source_cmd_t command)
 {
 	struct therock_zipfile *const file = state;
-	const zip_source_args_seek_t *const seek = data;
 
 	switch (command) {
 	case ZIP_SOURCE_SUPPORTS:
@@ -100,13 +128,13 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
 	case ZIP_SOURCE_TELL:
 		return (zip_int64_t)file->read_at;
 	case ZIP_SOURCE_WRITE:
-		return write_all(file, data, size);
+		return write_later(file, data, size);
 	case ZIP_SOURCE_SEEK_WRITE:
-		return lseek(file->output_fd, seek->offset, seek->whence) < 0
-			       ? failed(&file->error, ZIP_ER_SEEK)
-			       : 0;
+		return seek_output(file, data);
+	case ZIP_SOURCE_COMMIT_WRITE:
+		return flush(file);
 	case ZIP_SOURCE_TELL_WRITE:
-		return lseek(file->output_fd, 0, SEEK_CUR);
+		return lseek(file->output_fd, 0, SEEK_CUR) + (zip_int64_t)file->pending.size;
 	default:
 		return 0;
 	}
@@ -264,4 +292,5 @@ void therock_zipfile_clear(struct therock_zipfile *file)
 	if (file->zip)
 		zip_discard(TAKE(file->zip));
 	zip_error_fini(&file->error);
+	therock_buffer_clear(&file->pending);
 }

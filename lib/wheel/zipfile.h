@@ -17,6 +17,7 @@ struct therock_zipfile {
 	uint64_t read_at;
 	uint64_t allowance; /* how much more may be read */
 	int output_fd;
+	struct therock_buffer pending; /* not yet written there */
 	zip_error_t error;
 };
 
