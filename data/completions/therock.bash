@@ -78,7 +78,7 @@ _therock_operand() {
 	elif ((${#operands[@]} == 1)) && verbs=$(_therock_verbs "${operands[0]}"); then
 		_therock_offer '' <<<"$verbs"
 	elif [[ ${operands[*]} == 'kernels path' ]]; then
-		_therock_offer '' < <("$program" kernels list 2>/dev/null | sed 's/ .*//')
+		_therock_offer '' < <("$program" kernels list 2>/dev/null | cut -d ' ' -f 1)
 	else
 		compopt -o default
 	fi
@@ -130,7 +130,7 @@ _therock() {
 		word=${cur%%=*} cur=${cur#*=}
 		_therock_value "$word" "$(_therock_value_of "$word")"
 	elif [[ $cur == -* ]]; then
-		_therock_offer '' < <(sed 's/ .*//' <<<"$options")
+		_therock_offer '' < <(cut -d ' ' -f 1 <<<"$options")
 		[[ ${COMPREPLY[0]-} == *= ]] && compopt -o nospace
 	else
 		_therock_operand

@@ -97,10 +97,15 @@ static therock_status add_valued(therock_ctx *ctx, struct therock_recipe *recipe
 therock_status therock_recipe_set_options(therock_ctx *ctx, struct therock_recipe *recipe,
 					  const char *dir, const char *text)
 {
+	const bool quoted = *text == '"' || *text == '\'';
 	AUTO_LIST therock_list words = { 0 };
 
 	while (*(text += strspn(text, " \t")))
 		TRY(take_word(ctx, &text, &words));
+	if (quoted && words.count == 1 && strstr(words.items[0], " -"))
+		return FAIL(ctx, THEROCK_E_FORMAT,
+			    "the quotes make all of options one word\n"
+			    "  remove them, or quote only a value, as in -DNAME='a -b'");
 	for (size_t i = 0; i < words.count; i++) {
 		const char *const word = words.items[i];
 

@@ -12,6 +12,7 @@
 #include <ini.h>
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define NAME_PART DIGITS LOWER_CASE "_"
 
 enum key {
@@ -196,6 +197,10 @@ static therock_status prepare_line(struct parser *parser, char *line, char *out,
 	*out = '\0';
 	if (!*text)
 		return THEROCK_OK;
+	if (strstr(text, NO_BREAK_SPACE))
+		return FAIL_LINE(parser, THEROCK_E_FORMAT,
+				 "the line has a no-break space, as text from a web page may\n"
+				 "  type a plain space in its place");
 	if (*text == '[')
 		return open_section(parser, text);
 	parser->continues = indented && parser->has_key && !is_key_line(text);

@@ -1,5 +1,6 @@
 # For the tests of docs/examples. An example is built against one pip-style ROCm and installed beside
 # another, so a path of the build that leaks into the result is seen.
+# shellcheck disable=SC2154 # bats sets output
 
 setup_file() {
 	[[ -e /usr/include/hip/hip_runtime_api.h ]] || return 0

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # therock kernels, with the distribution's hipRTC.
+# shellcheck disable=SC2154 # bats sets stderr
 load ../support/common
 
 setup() {
