@@ -126,6 +126,20 @@ static therock_status report_entries(therock_ctx *ctx, const struct review *revi
 	return THEROCK_OK;
 }
 
+static therock_status review_entries(therock_ctx *ctx, struct review *review)
+{
+	/* The loader ignores such a list, so it does no harm of its own. */
+	if (review->entries.count == 1 && !*review->entries.items[0])
+		return therock_report_add(
+			ctx, review->audit->report, "unsafe-path", THEROCK_SEVERITY_WARNING,
+			"link with $(therock-config --rpaths), or with no -rpath at all",
+			"the %s is empty, as it is after a shell expands a bare $ORIGIN",
+			review->tag);
+	EACH(entry, &review->entries)
+		TRY(sort_entry(ctx, review, entry));
+	return report_entries(ctx, review);
+}
+
 static size_t place_of(const therock_list *entries, const char *entry)
 {
 	size_t place = 0;
@@ -183,11 +197,7 @@ therock_status therock_audit_lists(therock_ctx *ctx, struct therock_audit *audit
 
 	TRY(therock_entries_split(ctx, audit->subject->name, old ? links->rpath : links->runpath,
 				  &review.entries));
-	/* The loader ignores a list that is wholly empty, which tools leave when they clear one. */
-	if (review.entries.count > 1 || (review.entries.count && *review.entries.items[0]))
-		EACH(entry, &review.entries)
-			TRY(sort_entry(ctx, &review, entry));
-	TRY(report_entries(ctx, &review));
+	TRY(review_entries(ctx, &review));
 	if (!audit->subject->expected)
 		return THEROCK_OK;
 	if (review.entries.count &&

@@ -71,7 +71,8 @@ static therock_status holds(therock_ctx *ctx, const struct inquiry *inquiry, con
 		TRY(therock_view_find(ctx, &loader->view, *dir, name, &file));
 	if (therock_node_is(file, S_IFREG))
 		TRY(therock_loader_image(ctx, loader, file, file->path, &image));
-	if (!image || image->problem || (loader->without_rocm && image->rocm && !file->placed) ||
+	if (!image || image->problem ||
+	    (loader->without_rocm && image->rocm && !image->node->placed) ||
 	    (image->is_elf && !therock_abi_same(image->abi, inquiry->audit->closure.system->abi)))
 		*dir = NULL;
 	return THEROCK_OK;

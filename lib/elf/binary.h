@@ -53,7 +53,7 @@ DEFINE_AUTO(therock_binary, therock_binary_free)
 /* therock_binary_read() for a file of a view. Messages call it name. */
 therock_status therock_binary_load(therock_ctx *ctx, struct therock_view *view,
 				   const struct therock_node *node, const char *name,
-				   unsigned flags, therock_binary **binary);
+				   unsigned flags, therock_binary **result);
 
 /* Whether the kernel starts the file, so that its $ORIGIN is that of its real path. */
 bool therock_elf_is_program(const GElf_Ehdr *header, const struct therock_elf_links *links);

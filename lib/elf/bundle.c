@@ -119,7 +119,7 @@ static therock_status read_kernels(therock_ctx *ctx, const struct reader *reader
 	const size_t size =
 		entry->size < THEROCK_MAX_METADATA ? (size_t)entry->size : THEROCK_MAX_METADATA;
 	AUTO_FREE char *name = NULL;
-	AUTO_FREE char *bytes = malloc(size);
+	AUTO_FREE char *bytes = malloc(size + 1);
 	AUTO_ELF struct therock_elf code = { 0 };
 
 	if (!bytes)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* Checking files, one or many. */
 #include "elf/checker.h"
+#include "core/context.h"
+#include "install/install.h"
 
 static therock_status read_exports(therock_ctx *ctx, struct therock_checker *checker,
 				   const char *text)
@@ -21,10 +23,14 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 {
 	therock_check_options own;
 	therock_rpath_options rpath;
+	const therock_install *named;
 
 	TRY(therock_options_read(ctx, &own, sizeof own, options));
 	TRY(therock_options_read(ctx, &rpath, sizeof rpath, own.rpath));
 	checker->dtags = rpath.dtags;
+	/* ROCm is looked for only to explain a miss, but a wrong --rocm is always an error. */
+	if (therock_ctx_rocm(ctx))
+		TRY(therock_install_get(ctx, &named));
 	if (own.rpath)
 		TRY(therock_rpath_entries(ctx, &rpath, &checker->expected));
 	if (own.exports)

@@ -72,7 +72,7 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 				     struct therock_checker *checker);
 void therock_checker_clear(struct therock_checker *checker);
 therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *checker,
-				   const struct therock_subject *subject, therock_report **report);
+				   const struct therock_subject *subject, therock_report **result);
 
 /*
  * Notes that the file at path is loaded on its own. A placed library that it loads may rely on

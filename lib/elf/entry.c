@@ -66,13 +66,13 @@ static bool is_transient(const char *entry)
 
 static bool is_mangled(const char *entry)
 {
-	const char *const word =
-		strstr(entry, *entry == '$' && entry[1] == 'o' ? "rigin" : "RIGIN");
+	const char *const word = strstr(entry, "RIGIN");
 
 	/* A shell expands $ORIGIN to nothing, which leaves "/../lib". */
 	if (*entry == '/')
 		return therock_path_below(entry, "/..") || therock_path_below(entry, "/.");
-	return therock_after(entry, "\\/") || (word && word < strchrnul(entry, '/'));
+	return therock_after(entry, "\\/") || therock_after(entry, "$origin") ||
+	       (word && word < strchrnul(entry, '/'));
 }
 
 enum therock_entry_kind therock_entry_kind(const char *entry)

@@ -114,7 +114,7 @@ void therock_loader_clear(struct therock_loader *loader);
 /* Reads a regular file, which messages call name. One that is damaged has a status. */
 therock_status therock_loader_image(therock_ctx *ctx, struct therock_loader *loader,
 				    struct therock_node *node, const char *name,
-				    struct therock_image **image);
+				    struct therock_image **result);
 
 /* The system that would load an image. */
 therock_status therock_loader_system(therock_ctx *ctx, struct therock_loader *loader,
@@ -132,8 +132,8 @@ therock_status therock_closure_expand(therock_ctx *ctx, const struct therock_clo
 /* Expands a list of an object, or of the process. The text must last as long as the loader. */
 therock_status therock_closure_places(therock_ctx *ctx, const struct therock_closure *closure,
 				      const struct therock_object *object, const char *text,
-				      const struct therock_places **places);
-void therock_places_free(void *places);
+				      const struct therock_places **result);
+void therock_places_free(void *value);
 
 /* Moves a source, which starts zeroed, to the next that is searched. False after the last. */
 bool therock_closure_next_source(const struct therock_closure *closure,

@@ -231,6 +231,7 @@ therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *
 	if (strpbrk(name, "$/")) {
 		TRY(therock_closure_expand(ctx, closure, edge->from, name, &expanded));
 
+		/* A name that has no slash even now was only given the working directory. */
 		const char *const rest = therock_after(expanded, closure->loader->cwd);
 		if (strchr(name, '/') || !rest || !*rest || strchr(rest + 1, '/')) {
 			found->via = THEROCK_VIA_PATH;

@@ -35,7 +35,7 @@ struct therock_system {
 /* Learns about the loader at interpreter, which need not exist. */
 therock_status therock_system_new(therock_ctx *ctx, struct therock_view *view,
 				  struct therock_abi abi, const char *interpreter,
-				  struct therock_system **system);
+				  struct therock_system **result);
 void therock_system_free(struct therock_system *system);
 
 /* Fills in the entries from system->cache. As in the loader, a damaged cache has none. */

@@ -63,7 +63,7 @@ static therock_status look(therock_ctx *ctx, struct therock_node *node)
 	return therock_strdup(ctx, &node->source, target);
 }
 
-/* *node is NULL if the path is too long, or if it is absent, need not be kept and was not. */
+/* *node is NULL if the path is too long. Without keep, it may also be NULL for an absent name. */
 static therock_status child(therock_ctx *ctx, struct therock_view *view, struct therock_node *dir,
 			    const char *name, size_t length, bool keep, struct therock_node **node)
 {
@@ -203,7 +203,7 @@ therock_status therock_view_place_dir(therock_ctx *ctx, struct therock_view *vie
 	AUTO_LIST therock_list names = { 0 };
 
 	TRY(therock_view_find(ctx, view, NULL, path, dir));
-	if (therock_node_is(*dir, S_IFDIR))
+	if (*dir && (*dir)->type == S_IFDIR)
 		return THEROCK_OK;
 	TRY(therock_list_split(ctx, &names, path, '/'));
 	*dir = view->top;
@@ -211,7 +211,7 @@ therock_status therock_view_place_dir(therock_ctx *ctx, struct therock_view *vie
 		struct therock_node *const parent = *dir;
 
 		TRY(therock_view_find(ctx, view, parent, name, dir));
-		if (!therock_node_is(*dir, S_IFDIR))
+		if (!*dir || (*dir)->type != S_IFDIR)
 			TRY(put(ctx, view, parent, name, S_IFDIR, dir));
 	}
 	return THEROCK_OK;

@@ -61,6 +61,7 @@ apply_fix() {
 	rm -r root/opt
 	finds missing-library --sysroot=root ext.so
 	has "$said" 'install ROCm'
+	refused 1 'holds no ROCm' therock check --rocm=root ext.so
 }
 
 @test "missing-library: a RUNPATH that is not inherited, another machine, a file in the way" {
@@ -98,6 +99,9 @@ apply_fix() {
 	library ext.so --disable-new-dtags -rpath lib
 	finds unsafe-path ext.so
 	has "$said" 'the RPATH has'
+	library ext.so -rpath ''
+	finds unsafe-path ext.so
+	has "$said" 'warning: the RUNPATH is empty'
 }
 
 @test "build-path: sandboxes, build trees and venvs are warnings, which --strict fails" {

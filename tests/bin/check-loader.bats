@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The model of the loader, and how its answer is shown.
-# shellcheck disable=SC2016 # $ORIGIN is for the loader
+# shellcheck disable=SC2016,SC2154 # $ORIGIN is for the loader; fixtures.bash sets list
 
 load ../support/common
 load ../elf/fixtures

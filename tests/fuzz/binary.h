@@ -6,6 +6,8 @@
 #include "elf/binary.h"
 #include "fuzz.h"
 
+#include <therock.h>
+
 /* One context keeps the data tables from being read for each input. */
 static inline therock_ctx *fuzz_lasting_ctx(void)
 {
