@@ -41,13 +41,27 @@ builds_example() {
 	builds_example Ninja
 }
 
-@test "libtherock::therock builds a program that runs" {
+builds_program() {
 	project C 'find_package(libtherock REQUIRED)' 'add_executable(app app.c)' \
 		'target_link_libraries(app libtherock::therock)'
-	printf '#include <therock.h>\n#include <stdio.h>\nint main(void) { puts(therock_version()); }\n' >app.c
+	printf '%s\n' '#include <therock.h>' '#include <stdio.h>' 'void *keep = therock_kernels_load;' \
+		'int main(void) { puts(therock_version()); }' >app.c
 	CC=$TEST_CC CFLAGS=$TEST_CFLAGS LDFLAGS=$TEST_LDFLAGS cmake -B build
 	cmake --build build
 	same "$(build/app)" "$(therock-config --version)"
+}
+
+@test "libtherock::therock builds a program that runs" {
+	builds_program
+}
+
+@test "libtherock::therock is the archive where there is no shared library" {
+	[[ -e $TEST_LIBDIR/libtherock.a ]] || skip "the static library was not built"
+	cp -R "$TEST_PREFIX" prefix
+	CMAKE_PREFIX_PATH=$PWD/prefix${TEST_LIBDIR#"$TEST_PREFIX"}/cmake
+	find prefix -name 'libtherock.so*' -delete
+	builds_program
+	lacks "$(readelf -d build/app)" libtherock
 }
 
 @test "find_package takes earlier versions and ranges, and refuses later ones" {
