@@ -11,6 +11,7 @@
 #include <libtherock/target.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 
 #define LAYOUT "v1"
@@ -140,11 +141,13 @@ static therock_status wait_for(therock_ctx *ctx, int fd, const char *path,
 		return THEROCK_OK;
 	if (errno == EWOULDBLOCK)
 		therock_log(ctx, THEROCK_LOG_NOTE, "waiting for another build of the store");
-	while (flock(fd, LOCK_EX) != 0) {
-		if (errno != EINTR)
+	/* Polling lets the caller cancel, with or without a signal. */
+	while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+		if (errno != EWOULDBLOCK && errno != EINTR)
 			return FAIL_ERRNO(ctx, "cannot lock %s", path);
 		if (batch->progress && !batch->progress(batch->progress_data, NULL, 0, 0))
 			return FAIL(ctx, THEROCK_E_CANCELLED, "the build was cancelled");
+		poll(NULL, 0, 50);
 	}
 	return THEROCK_OK;
 }

@@ -219,6 +219,20 @@ acme/k gfx90a stale its manifest cannot be read"
 	done
 }
 
+@test "a build that waits for another says so, and a signal ends it" {
+	need flock
+	local lock pid status=0
+	mkdir -p store/v1
+	exec {lock}>store/v1/.lock
+	flock "$lock"
+	therock kernels --manifests=d --store=store build 2>said {lock}>&- &
+	pid=$!
+	timeout 60 sh -c 'until grep -q "waiting for another build" said; do sleep 0.05; done'
+	kill -TERM $pid
+	wait $pid || status=$?
+	same "$status $(files)" "143 v1/.lock"
+}
+
 @test "with no room to write, a kernel fails and no part of a file is left" {
 	need_debian_rocm
 	kernels build
