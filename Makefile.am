@@ -123,7 +123,8 @@ clean-local:
 
 # The manual
 
-nobase_dist_doc_DATA = README.md docs/architecture.md docs/installing.md docs/runpath.md
+nobase_dist_doc_DATA = README.md docs/architecture.md docs/build-systems.md docs/checking.md \
+	docs/installing.md docs/kernels.md docs/patching.md docs/runpath.md docs/wheels.md
 dist_man_MANS = docs/man/therock.1 docs/man/therock-doctor.1 docs/man/therock-config.1 docs/man/therock-data.5
 
 # Section 3 is made from the headers: core.h gives libtherock(3), and NAME.h libtherock-NAME(3).
