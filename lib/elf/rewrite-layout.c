@@ -222,6 +222,46 @@ static therock_status move_dynamic(therock_ctx *ctx, struct therock_rewrite *rew
 	return add_move(ctx, rewrite, move);
 }
 
+static bool is_emptied(const struct therock_rewrite *rewrite, const GElf_Phdr *load)
+{
+	for (size_t i = 0; i < rewrite->section_count; i++)
+		if (section_within(&rewrite->sections[i], load->p_offset, load->p_filesz) &&
+		    !therock_rewrite_move_at(rewrite, rewrite->sections[i].sh_addr))
+			return false;
+	return true;
+}
+
+/*
+ * GNU strip wrecks a file in which a segment has no section, and lld and patchelf make segments
+ * for one table. There a plain section stands in for the one that moves. The dynamic section always
+ * gets one, so that code which refers to _DYNAMIC still finds entries after a strip.
+ */
+static void leave_stand_ins(struct therock_rewrite *rewrite)
+{
+	const GElf_Ehdr *const header = &rewrite->elf.header;
+	const size_t most = ARRAY_SIZE(rewrite->vacated);
+
+	if (!header->e_shnum || header->e_shnum + most >= SHN_LORESERVE || rewrite->reused)
+		return;
+	for (size_t i = 0; i < rewrite->section_count && rewrite->vacated_count < most; i++) {
+		const GElf_Shdr *const section = &rewrite->sections[i];
+
+		if ((section->sh_type != SHT_DYNAMIC && section->sh_type != SHT_STRTAB) ||
+		    !(section->sh_flags & SHF_ALLOC) ||
+		    !therock_rewrite_move_at(rewrite, section->sh_addr))
+			continue;
+
+		const GElf_Phdr *const load =
+			load_at(&rewrite->elf, section->sh_offset, section->sh_size);
+		if (load && load->p_offset &&
+		    (section->sh_type == SHT_DYNAMIC || is_emptied(rewrite, load)))
+			rewrite->vacated[rewrite->vacated_count++] = section;
+	}
+	if (rewrite->vacated_count &&
+	    header->e_shoff + header->e_shnum * header->e_shentsize != rewrite->kept_size)
+		rewrite->sections_at = round_up(rewrite->kept_size, sizeof(uint64_t));
+}
+
 static bool headers_move(const struct therock_rewrite *rewrite)
 {
 	const uint64_t offset = rewrite->elf.header.e_phoff;
@@ -254,6 +294,14 @@ static therock_status survey(therock_ctx *ctx, struct therock_rewrite *rewrite,
 		*end = load == rewrite->reused ? *end : load->p_vaddr + load->p_memsz;
 		rewrite->appended.p_align = larger(rewrite->appended.p_align, load->p_align);
 	}
+	/* lld makes no segment for empty sections, and strip would take them for a part of ours. */
+	for (size_t i = 0; i < rewrite->section_count; i++) {
+		const GElf_Shdr *const section = &rewrite->sections[i];
+
+		if ((section->sh_flags & SHF_ALLOC) && !section->sh_size &&
+		    section->sh_addr - *end < MAX_SEGMENT_ALIGNMENT)
+			*end = section->sh_addr + 1;
+	}
 	return THEROCK_OK;
 }
 
@@ -261,12 +309,15 @@ static therock_status place_segment(therock_ctx *ctx, struct therock_rewrite *re
 {
 	const struct therock_elf *const elf = &rewrite->elf;
 	GElf_Phdr *const appended = &rewrite->appended;
+	const uint64_t sections_end =
+		rewrite->sections_at +
+		(rewrite->section_count + rewrite->vacated_count) * elf->header.e_shentsize;
 	const GElf_Phdr *first = NULL;
 	uint64_t end = 0;
 
 	TRY(survey(ctx, rewrite, &first, &end));
 	end = round_up(end, appended->p_align);
-	appended->p_offset = round_up(rewrite->kept_size, PAGE);
+	appended->p_offset = round_up(larger(rewrite->kept_size, sections_end), PAGE);
 	appended->p_vaddr = end + appended->p_offset % appended->p_align;
 	/* Before 5.18, Linux looks for a program's headers at the first segment plus e_phoff. */
 	if (first && rewrite->links.interpreter && headers_move(rewrite)) {
@@ -327,6 +378,7 @@ therock_status therock_rewrite_lay_out(therock_ctx *ctx, struct therock_rewrite 
 	/* The loader writes to the dynamic section. */
 	appended->p_flags =
 		therock_rewrite_move_at(rewrite, links->segment->p_vaddr) ? PF_R | PF_W : PF_R;
+	leave_stand_ins(rewrite);
 	note_trailer(ctx, rewrite);
 	return place_segment(ctx, rewrite);
 }

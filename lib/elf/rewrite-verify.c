@@ -148,7 +148,7 @@ static therock_status verify_segments(const struct pair *pair)
 	for (size_t i = 0; i < old->segment_count; i++) {
 		const GElf_Phdr *const segment = &old->segments[i];
 
-		j += &new->segments[j] == added;
+		j += added && j == (size_t)(added - new->segments);
 		if (segment == pair->old->reused)
 			continue;
 		EXPECT(pair, j < new->segment_count, "segments");
@@ -166,7 +166,9 @@ static therock_status verify_sections(const struct pair *pair)
 	const GElf_Ehdr *const header = &pair->new->elf.header;
 	const uint64_t headers_end = header->e_phoff + header->e_phnum * header->e_phentsize;
 
-	EXPECT(pair, pair->old->section_count == pair->new->section_count, "sections");
+	EXPECT(pair,
+	       pair->old->section_count + pair->old->vacated_count == pair->new->section_count,
+	       "sections");
 	for (size_t i = 0; i < pair->old->section_count; i++) {
 		const GElf_Shdr *const old = &pair->old->sections[i];
 		const GElf_Shdr *const new = &pair->new->sections[i];

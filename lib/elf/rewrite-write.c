@@ -82,6 +82,12 @@ static therock_status copy(const struct writer *writer)
 
 	TRY(therock_append_at(writer->ctx, writer->fd, writer->name, 0,
 			      (struct therock_extent){ plan->elf.fd, 0, plan->kept_size }));
+	if (plan->sections_at != plan->elf.header.e_shoff)
+		TRY(therock_append_at(
+			writer->ctx, writer->fd, writer->name, plan->sections_at,
+			(struct therock_extent){ plan->elf.fd, plan->elf.header.e_shoff,
+						 plan->section_count *
+							 plan->elf.header.e_shentsize }));
 	for (size_t i = 0; i < plan->move_count; i++) {
 		const struct therock_move *const move = &plan->moves[i];
 		const uint64_t size = move->size < move->new_size ? move->size : move->new_size;
@@ -224,6 +230,8 @@ static therock_status write_segments(const struct writer *writer)
 	TRY(therock_elf_read(writer->ctx, elf, 0, header, header_size));
 	PUT(writer, header, Ehdr, e_phoff, offset);
 	PUT(writer, header, Ehdr, e_phnum, count);
+	PUT(writer, header, Ehdr, e_shoff, plan->sections_at);
+	PUT(writer, header, Ehdr, e_shnum, elf->header.e_shnum + plan->vacated_count);
 	return store(writer, 0, header, header_size);
 }
 
@@ -245,7 +253,6 @@ static therock_status write_section(const struct writer *writer, size_t index)
 	const struct therock_rewrite *const plan = writer->plan;
 	const GElf_Shdr *const section = &plan->sections[index];
 	const size_t size = plan->elf.header.e_shentsize;
-	const uint64_t at = plan->elf.header.e_shoff + index * size;
 	const struct place place = moved(
 		plan, (struct place){ section->sh_offset, section->sh_addr, section->sh_size });
 	uint8_t bytes[sizeof(Elf64_Shdr)];
@@ -253,11 +260,30 @@ static therock_status write_section(const struct writer *writer, size_t index)
 	if (!(section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_NOBITS ||
 	    !section->sh_size || !therock_rewrite_move_at(plan, section->sh_addr))
 		return THEROCK_OK;
-	TRY(therock_elf_read(writer->ctx, &plan->elf, at, bytes, size));
+	TRY(therock_elf_read(writer->ctx, &plan->elf, plan->elf.header.e_shoff + index * size,
+			     bytes, size));
 	PUT(writer, bytes, Shdr, sh_offset, place.offset);
 	PUT(writer, bytes, Shdr, sh_addr, place.address);
 	PUT(writer, bytes, Shdr, sh_size, place.size);
-	return store(writer, at, bytes, size);
+	return store(writer, plan->sections_at + index * size, bytes, size);
+}
+
+static therock_status write_stand_in(const struct writer *writer, size_t index)
+{
+	const struct therock_rewrite *const plan = writer->plan;
+	const GElf_Shdr *const vacated = plan->vacated[index];
+	const size_t size = plan->elf.header.e_shentsize;
+	uint8_t bytes[sizeof(Elf64_Shdr)] = { 0 };
+
+	/* The tail of its name, such as "dynamic", needs no new string. */
+	PUT(writer, bytes, Shdr, sh_name, vacated->sh_name + (vacated->sh_name != 0));
+	PUT(writer, bytes, Shdr, sh_type, SHT_PROGBITS);
+	PUT(writer, bytes, Shdr, sh_flags, vacated->sh_flags);
+	PUT(writer, bytes, Shdr, sh_addr, vacated->sh_addr);
+	PUT(writer, bytes, Shdr, sh_offset, vacated->sh_offset);
+	PUT(writer, bytes, Shdr, sh_size, vacated->sh_size);
+	PUT(writer, bytes, Shdr, sh_addralign, vacated->sh_addralign);
+	return store(writer, plan->sections_at + (plan->section_count + index) * size, bytes, size);
 }
 
 /* Symbols such as _DYNAMIC follow their sections, for debuggers. */
@@ -301,6 +327,8 @@ static therock_status write_sections(const struct writer *writer)
 		    !(section->sh_flags & (SHF_ALLOC | SHF_COMPRESSED)))
 			symbols = section;
 	}
+	for (size_t i = 0; i < writer->plan->vacated_count; i++)
+		TRY(write_stand_in(writer, i));
 	return symbols ? write_symbols(writer, symbols) : THEROCK_OK;
 }
 

@@ -200,6 +200,7 @@ therock_status therock_rewrite_plan(therock_ctx *ctx, struct therock_rewrite *re
 			    rewrite->elf.name, obstacle);
 	TRY(choose_list(ctx, rewrite, entries, dtags));
 	rewrite->kept_size = rewrite->new_size = rewrite->elf.size;
+	rewrite->sections_at = rewrite->elf.header.e_shoff;
 	if (!rewrite->changed)
 		return THEROCK_OK;
 	TRY(check_tables(ctx, rewrite));

@@ -50,6 +50,9 @@ struct therock_rewrite {
 	uint64_t new_size;
 	struct therock_move moves[THEROCK_REWRITE_MAX_MOVES]; /* the string table first, if any */
 	size_t move_count;
+	const GElf_Shdr *vacated[2]; /* sections that move, and leave a stand-in */
+	size_t vacated_count;
+	uint64_t sections_at; /* the section headers, which may be copied to make room for those */
 	GElf_Phdr appended;
 	const GElf_Phdr *reused; /* the segment that an earlier edit appended, or NULL */
 };

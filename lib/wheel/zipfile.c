@@ -121,7 +121,7 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
 	case ZIP_SOURCE_READ:
 		file->allowance -= size < file->allowance ? size : file->allowance;
 		if (!file->allowance)
-			return failed(&file->error, ZIP_ER_CANCELLED);
+			return failed(&file->error, ZIP_ER_INTERNAL);
 		return read_extent(&file->input, &file->read_at, data, size, &file->error);
 	case ZIP_SOURCE_SEEK:
 		return seek_input(file, data, size);

@@ -23,7 +23,7 @@ printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n
 	>tree/demo-1.0.dist-info/WHEEL
 for i in 1 2 3; do
 	piece 10 $((i * 35)) >code
-	echo '__asm__(".section .rodata\n.incbin \"code\"\n.text");' |
+	printf '%s\n' '__asm__(".section .rodata; .incbin \"code\"; .text");' |
 		cc -shared -xc - -o "tree/demo/ext$i.so" -Wl,--no-as-needed,--allow-shlib-undefined \
 			"-L$TEST_CONDA_ROCM/lib" -lamdhip64 -Wl,-rpath,/build
 done

@@ -42,6 +42,17 @@ grows_and_adds() {
 	for ((; n; n--)); do survives "$n.so"; done
 }
 
+@test "a segment that held only the dynamic section survives strip" {
+	need ld.lld
+	local data
+	for data in 'enum { n };' 'static volatile int n;'; do
+		echo "$data int answer(void) { return n; }" >bare.c
+		cc -shared -fPIC -nostdlib -fuse-ld=lld bare.c -o bare.so
+		therock patch --set="$(long_list)" bare.so
+		survives bare.so ""
+	done
+}
+
 @test "notes, symbols and versions are the same afterwards" {
 	build tool.pie
 	facts() { readelf -W --notes --dyn-syms "$1" && readelf -VW "$1" | grep Name:; }
@@ -160,8 +171,11 @@ grows_and_adds() {
 	for file in lib.so tool.pie tool.exe; do
 		build "$file"
 		"$patchelf" --force-rpath --set-rpath "$(long_list 3)" "$file"
+		"$patchelf" --force-rpath --set-rpath "$(long_list 9)" "$file"
 		therock patch --set="$(long_list)" "$file"
 		runs "$file"
+		strip -o "stripped-$file" "$file"
+		runs "stripped-$file"
 		"$patchelf" --add-needed libm.so.6 "$file"
 		therock patch --set="$(long_list 90)" "$file"
 		same "$(list_of "$file" RPATH)" "$(long_list 90)"

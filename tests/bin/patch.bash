@@ -52,23 +52,26 @@ build() {
 	esac
 }
 
+# runs FILE [OUTPUT]
 runs() {
-	if [[ $1 == *.so ]]; then same "$(./load "./$1")" 42; else same "$("./$1")" 42; fi
+	local said
+	if [[ $1 == *.so ]]; then said=$(./load "./$1" || echo failed); else said=$("./$1" || echo failed); fi
+	same "$said" "${2-42}"
 }
 
 readable() {
 	same "$(readelf -aW "$1" 2>&1 >/dev/null)" ""
 }
 
-# survives FILE: it runs, and so does what each strip makes of it.
+# survives FILE [OUTPUT]: it runs, and so does what each strip makes of it.
 survives() {
 	local strip
 	readable "$1"
-	runs "$1"
+	runs "$@"
 	for strip in strip llvm-strip eu-strip; do
 		echo "$strip $1"
-		"$strip" -o "stripped-$1" "$1"
-		runs "stripped-$1"
+		same "$("$strip" -o "stripped-$1" "$1" 2>&1)" ""
+		runs "stripped-$1" "${@:2}"
 		same "$(search_list "stripped-$1")" "$(search_list "$1")"
 	done
 }

@@ -98,11 +98,11 @@ Provides-Extra: dev-tools'
 }
 
 @test "the vendor's libraries are refused, unless allowed" {
-	local platform library
-	while read -r platform library; do
+	local vendor library
+	while read -r vendor library; do
 		binary "stage/demo/$library" ""
-		no_wheel 1 "$library is one of the vendor's" "--gpu-platform=$platform" --platform-version=7
-		pack stage "--gpu-platform=$platform" --platform-version=7 --allow-vendor-libraries
+		no_wheel 1 "$library is one of the vendor's" "--gpu-platform=$vendor" --platform-version=7
+		pack stage "--gpu-platform=$vendor" --platform-version=7 --allow-vendor-libraries
 		rm "stage/demo/$library"
 	done <<-EOF
 		rocm librocblas.so.5
@@ -191,7 +191,7 @@ Provides-Extra: dev-tools'
 	diff -r unpacked dist/demo-1.0
 	rm stage/demo/ext.so
 	pack stage -d dist --editable
-	same "$(ls -A dist dist/demo-1.0/demo | xargs)" "dist: demo-1.0 dist/demo-1.0/demo: __init__.py"
+	same "$(ls -A dist) $(ls -A dist/demo-1.0/demo)" "demo-1.0 __init__.py"
 	refused 1 "is the staged tree" pack dist/demo-1.0 -d dist --editable
 	mkdir demo-1.0
 	refused 1 "no editable build" pack stage --editable

@@ -31,6 +31,16 @@ rejected() {
 	same "$(ls -A "$TMPDIR")" ""
 }
 
+# listing COUNT: a wheel whose directory has that many members.
+listing() {
+	"$PYTHON" - "$WHEEL" "$1" <<-'EOF'
+		import sys, zipfile
+		with zipfile.ZipFile(sys.argv[1], "w") as archive:
+		    archive.writestr("m", b"")
+		    archive.filelist *= int(sys.argv[2])
+	EOF
+}
+
 @test "each file that needs ROCm gets the list for its depth, and no other is touched" {
 	binary tree/top.so "" "$HIP"
 	binary tree/demo-1.0.data/platlib/demo/a/b/deep.so '$ORIGIN/../../../../build' "$HIP"
@@ -194,12 +204,9 @@ rejected() {
 	EOF
 	rejected "limit of 8 GiB or 100 times"
 	rejected "limit of 1024 bytes" "extra=$(printf 'n%.0s' {1..1025})"
-	"$PYTHON" - "$WHEEL" <<-'EOF'
-		import sys, zipfile
-		with zipfile.ZipFile(sys.argv[1], "w") as archive:
-		    archive.writestr("m", b"")
-		    archive.filelist *= 400000
-	EOF
+	listing 100001
+	rejected "limit of 100000 files"
+	listing 400000
 	rejected "list of members is larger than the limit"
 }
 

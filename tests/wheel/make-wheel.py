@@ -63,9 +63,6 @@ files = gather()
 members = list(files.items())
 values = [quirk.partition("=")[::2] for quirk in quirks]
 members += [(value, (b"extra", 0o100644)) for key, value in values if key == "extra"]
-for key, value in values:
-    if key == "many":
-        members += [(f"many/{i:x}", (b"", 0o100644)) for i in range(int(value))]
 if "no-record" not in quirks:
     members.append((RECORD, (record(files), 0o100644)))
 if "zip64" in quirks:

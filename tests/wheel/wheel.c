@@ -140,7 +140,7 @@ TEST(pack_then_check_is_clean)
 	}
 }
 
-static therock_status pack_job(therock_ctx *ctx, const void *packing)
+static therock_status editable_job(therock_ctx *ctx, const void *packing)
 {
 	return pack(ctx, &oneapi, packing);
 }
@@ -152,6 +152,61 @@ TEST(each_allocation_of_an_editable_build_may_fail)
 	stage_binary();
 	tap_write("stage/demo.dist-info/METADATA", "Summary: s\n\nText\n");
 	packing.allow_vendor_libraries = packing.editable = true;
-	oom_sweep(pack_job, &packing);
+	oom_sweep(editable_job, &packing);
 	tap_shell("grep -q Text demo-1/demo-1.dist-info/METADATA");
+}
+
+static therock_status forbid(void *data, const struct therock_wheel_problem *problem)
+{
+	(void)data;
+	tap_fail(__FILE__, __LINE__, "%s", problem->message);
+}
+
+static therock_status verify(therock_ctx *ctx, const char *path)
+{
+	AUTO(therock_wheel_freep) therock_wheel *wheel = NULL;
+
+	TRY(therock_wheel_open(ctx, path, &wheel));
+	return therock_wheel_verify(ctx, wheel, forbid, NULL);
+}
+
+static therock_status pack_job(therock_ctx *ctx, const void *packing)
+{
+	TRY(pack(ctx, &oneapi, packing));
+	return verify(ctx, WHEEL);
+}
+
+static therock_status repair_job(therock_ctx *ctx, const void *data)
+{
+	AUTO_LIST therock_list patched = { 0 };
+	AUTO_FREE char *path = NULL;
+
+	(void)data;
+	TRY(therock_wheel_repair(ctx, WHEEL, true,
+				 &(struct therock_wheel_writing){ "out", &oneapi, NULL, &patched },
+				 &path));
+	CHECK(patched.count == 1);
+	return verify(ctx, path);
+}
+
+/* libzip leaks a block of its own when an allocation fails inside it. */
+TEST(each_allocation_of_pack_may_fail)
+{
+	struct therock_wheel_packing packing = demo;
+
+	stage_binary();
+	packing.allow_vendor_libraries = true;
+	oom_sweep_leaky(pack_job, &packing);
+}
+
+TEST(each_allocation_of_repair_may_fail)
+{
+	struct therock_wheel_packing packing = demo;
+	const therock_rpath_options rpath = { .size = sizeof rpath };
+
+	stage_binary();
+	packing.gpu_platform = "cuda";
+	packing.platform_version = "12";
+	CHECK_OK(pack(ctx, &rpath, &packing));
+	oom_sweep_leaky(repair_job, NULL);
 }
