@@ -67,6 +67,7 @@ static therock_status look(therock_ctx *ctx, struct therock_node *node)
 static therock_status child(therock_ctx *ctx, struct therock_view *view, struct therock_node *dir,
 			    const char *name, size_t length, bool keep, struct therock_node **node)
 {
+	// NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a started view has a top
 	const size_t start = strlen(dir->path) + 1;
 	char path[PATH_MAX];
 
