@@ -12,10 +12,6 @@ against_ldso() {
 	"${enter[@]}" /usr/bin/python3 -B "$TEST_SOURCE/tests/elf/against_ldso.py" "$@"
 }
 
-need_64_bits() {
-	[[ $(getconf LONG_BIT) == 64 ]] || skip "the random libraries are 64-bit"
-}
-
 @test "it agrees with ld.so on every library of conda's ROCm" {
 	need_conda_rocm
 	against_ldso libraries "$TEST_CONDA_ROCM/lib"
@@ -26,13 +22,11 @@ need_64_bits() {
 }
 
 @test "it agrees with ld.so on random layouts" {
-	need_64_bits
 	against_ldso layouts "${TEST_LAYOUTS:-150}"
 }
 
 @test "with --sysroot it agrees with ld.so in random systems that have an ld.so.cache" {
 	local enter=()
-	need_64_bits
 	[[ $EUID == 0 ]] || enter=(unshare -r)
 	PATH=$PATH:/usr/sbin "${enter[@]}" chroot / true || skip "chroot is not allowed"
 	against_ldso roots "${TEST_LAYOUTS:-80}"

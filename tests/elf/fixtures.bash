@@ -2,6 +2,12 @@
 # shellcheck disable=SC2154 # bats sets output and stderr
 # shellcheck disable=SC2016 # $ORIGIN is for the loader
 
+setup() {
+	isolate
+	need jq cc ld
+	[[ $(getconf LONG_BIT) == 64 ]] || skip "the files that are written byte by byte are 64-bit"
+}
+
 # library OUT [LIBRARY | LINKER-OPTION]...: its SONAME is its file name, and it needs no libc.
 library() {
 	local object=$BATS_FILE_TMPDIR/empty.o
@@ -73,13 +79,11 @@ drop_section_headers() {
 
 # ask FILTER COMMAND ARGUMENT...: what jq makes of the JSON.
 ask() {
-	need jq
 	therock "$2" --json "${@:3}" | jq -rc "$1"
 }
 
 # finds CODES ARGUMENT...: check gives exactly these codes, each with a fix. Sets said to their text.
 finds() {
-	need jq
 	run --separate-stderr therock check --json "${@:2}"
 	said=$(jq -r '.files[].findings[] | "\(.severity): \(.message) -> \(.fix)"' <<<"$output")
 	same "$(jq -r '[.files[].findings[] | select(.fix != "").code] | join(" ")' \
