@@ -58,7 +58,7 @@ builds_program() {
 @test "libtherock::therock is the archive where there is no shared library" {
 	[[ -e $TEST_LIBDIR/libtherock.a ]] || skip "the static library was not built"
 	cp -R "$TEST_PREFIX" prefix
-	CMAKE_PREFIX_PATH=$PWD/prefix${TEST_LIBDIR#"$TEST_PREFIX"}/cmake
+	export CMAKE_PREFIX_PATH=$PWD/prefix${TEST_LIBDIR#"$TEST_PREFIX"}/cmake
 	find prefix -name 'libtherock.so*' -delete
 	builds_program
 	lacks "$(readelf -d build/app)" libtherock
