@@ -66,6 +66,8 @@ standard headers for device code.
 %install
 %make_install
 rm %{buildroot}%{_libdir}/libtherock.la
+cp -RLp docs/examples %{buildroot}%{_docdir}/%{name}-devel/docs
+chmod a-x %{buildroot}%{_docdir}/%{name}-devel/docs/examples/demo.sh
 mkdir -p %{buildroot}%{_datadir}/%{name}/kernels.d %{buildroot}%{_localstatedir}/cache/%{name}
 
 %check
