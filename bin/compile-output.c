@@ -101,8 +101,11 @@ static therock_status save(struct cli *cli, const char *path, const void *data, 
 {
 	if (!is_standard(path))
 		return therock_save(cli->ctx, path, data, size);
-	/* cli_exit() reports a failure. */
-	fwrite(data, 1, size, stdout);
+	if (fwrite(data, 1, size, stdout) != size) {
+		cli_say(cli, "cannot write the output: %m");
+		clearerr(stdout);
+		cli_exit(cli, EXIT_FAILURE);
+	}
 	return THEROCK_OK;
 }
 

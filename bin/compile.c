@@ -2,14 +2,13 @@
 /* therock compile: the options, and running the batch. */
 #include "compile.h"
 #include "commands.h"
+#include "progress.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-	MAX_JOBS = 256,
 	MAX_TIMEOUT_SECONDS = 1000000
 };
 
@@ -227,54 +226,19 @@ static void print_options(const struct build *build)
 	}
 }
 
-static volatile sig_atomic_t caught;
-
-static void catch_signal(int number)
+static therock_status run_batch(const struct build *build, const char *jobs)
 {
-	caught = number;
-}
-
-static bool show_progress(void *shown, const therock_job *job, size_t done, size_t total)
-{
-	(void)job;
-	if (shown && total > 1)
-		fprintf(stderr, "\r\033[K[%zu/%zu] compiling", done, total);
-	return !caught;
-}
-
-/* On a signal, the workers and their files go before we do. */
-static therock_status run_batch(struct build *build, size_t workers)
-{
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
-	const struct sigaction action = { .sa_handler = catch_signal };
-	const char *const terminal = getenv("TERM");
-	const bool shown = isatty(STDERR_FILENO) && !build->cli->verbose &&
-			   !(terminal && strcmp(terminal, "dumb") == 0);
-	const therock_batch_options options = { sizeof options, workers, show_progress,
-						shown ? build : NULL };
-	struct sigaction before[sizeof signals / sizeof signals[0]];
-
-	for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++)
-		if (sigaction(signals[i], NULL, &before[i]) == 0 && before[i].sa_handler != SIG_IGN)
-			sigaction(signals[i], &action, NULL);
-
+	struct progress progress;
+	const therock_batch_options options = progress_start(&progress, build->cli, jobs);
 	const therock_status status = therock_batch_run(build->cli->ctx, build->batch, &options);
-	if (shown && therock_batch_count(build->batch) > 1)
-		fputs("\r\033[K", stderr);
-	for (size_t i = 0; i < sizeof signals / sizeof signals[0]; i++)
-		sigaction(signals[i], &before[i], NULL);
-	if (caught) {
-		therock_ctx_free(build->cli->ctx);
-		raise(caught);
-		_exit(EXIT_FAILURE);
-	}
+
+	progress_end(&progress);
 	return status;
 }
 
 static int compile(struct build *build, const struct arguments *given)
 {
 	struct cli *const cli = build->cli;
-	const size_t workers = given->jobs ? cli_number(cli, "-j", given->jobs, 1, MAX_JOBS) : 0;
 	const int added = add_sources(build, given);
 	int status = EXIT_SUCCESS;
 
@@ -282,7 +246,7 @@ static int compile(struct build *build, const struct arguments *given)
 		return added;
 	if (!given->print_options) {
 		build_check_outputs(build);
-		if (run_batch(build, workers) == THEROCK_E_NO_MEMORY)
+		if (run_batch(build, given->jobs) == THEROCK_E_NO_MEMORY)
 			return cli_report(cli, THEROCK_E_NO_MEMORY);
 		if (added != EXIT_SUCCESS)
 			build->depfile = NULL;

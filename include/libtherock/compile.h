@@ -5,7 +5,8 @@
  * hipRTC runs in worker processes, which a context starts on demand and keeps until it is freed.
  * They end with the process, and need no handling of SIGCHLD. After a fork, both sides may go on
  * using a context that no call was using; the child starts workers of its own. Relative paths are
- * taken from the working directory at the time of the call.
+ * taken from the working directory at the time of the call; but in a setuid or setgid process the
+ * compiler runs in "/".
  */
 #ifndef LIBTHEROCK_COMPILE_H
 #define LIBTHEROCK_COMPILE_H

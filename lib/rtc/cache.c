@@ -10,6 +10,8 @@
 
 #define DEFAULT_LIMIT "1G"
 #define BLOCK (4 * KIB)
+/* A smaller cache would not keep a precompiled header, so no process is asked to build one. */
+#define ROOM_FOR_PCH (8 * MIB)
 
 const char *therock_shelf_name(enum therock_shelf shelf)
 {
@@ -208,6 +210,7 @@ therock_status therock_cache_mark(therock_ctx *ctx, struct therock_cache *cache,
 {
 	const int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
 	AUTO_FREE char *path = NULL;
+	uint64_t limit = 0;
 
 	*fd = -1;
 	if (!cache->dir)
@@ -215,6 +218,9 @@ therock_status therock_cache_mark(therock_ctx *ctx, struct therock_cache *cache,
 	TRY(path_of(ctx, cache->dir, THEROCK_SHELF_PCH, key, THEROCK_MARK_SUFFIX, &path));
 	*fd = open(path, flags);
 	if (*fd >= 0 || !create)
+		return THEROCK_OK;
+	TRY(tolerate(ctx, therock_cache_limit(ctx, NULL, &limit)));
+	if (limit < ROOM_FOR_PCH)
 		return THEROCK_OK;
 	TRY(tolerate(ctx, make_shelf(ctx, cache->dir, THEROCK_SHELF_PCH)));
 	*fd = open(path, flags | O_CREAT, file_mode(cache->dir));

@@ -136,7 +136,7 @@ therock_status therock_hsaco_c_header(therock_ctx *ctx, const therock_hsaco *con
 	*text = NULL;
 	TRY(list_targets(ctx, codes, count, &targets));
 	TRY(therock_sprintf(ctx, &prefix, "%s%s",
-			    *name && strchr(ALPHANUMERIC + strlen(DIGITS), *name) ? "" : "kernel_",
+			    strspn(name, ALPHANUMERIC) && !strspn(name, DIGITS) ? "" : "kernel_",
 			    name));
 	for (char *at = prefix; *at; at++)
 		if (!strchr(ALPHANUMERIC, *at))

@@ -125,6 +125,19 @@ therock_status therock_pch_built(therock_ctx *ctx, struct therock_cache *cache,
 	return status;
 }
 
+void therock_pch_started(const struct therock_compiler *compiler, struct therock_pch *pch)
+{
+	size_t place = 0;
+
+	if (--pch->waiting)
+		return;
+	for (const struct therock_pch *other = compiler->pchs; other != pch; other = other->next)
+		place++;
+	/* It would go when the batch ends, and a large batch may have hundreds. */
+	if (place >= THEROCK_PCHS_KEPT)
+		therock_release(&pch->file);
+}
+
 therock_status therock_pch_missed(therock_ctx *ctx, struct therock_cache *cache,
 				  struct therock_pch *pch)
 {

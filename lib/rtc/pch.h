@@ -9,6 +9,9 @@
 #include "rtc/cache.h"
 #include "rtc/compiler.h"
 
+/* How many a context keeps in memory between calls, at 3 MB and a descriptor each. */
+#define THEROCK_PCHS_KEPT 16
+
 struct therock_pch {
 	struct therock_pch *next;
 	struct therock_digest key;
@@ -38,6 +41,9 @@ therock_status therock_pch_built(therock_ctx *ctx, struct therock_cache *cache,
 
 /* Ends a build, whatever became of it. */
 void therock_pch_unlock(struct therock_pch *pch);
+
+/* One of the jobs that waited has gone to a worker. */
+void therock_pch_started(const struct therock_compiler *compiler, struct therock_pch *pch);
 
 /* Tells this context and other processes that a compile went without it. */
 therock_status therock_pch_missed(therock_ctx *ctx, struct therock_cache *cache,

@@ -12,8 +12,7 @@
 #include <time.h>
 
 enum {
-	TICK_MS = 100,
-	PCHS_KEPT = 16
+	TICK_MS = 100
 };
 
 enum task_state {
@@ -115,6 +114,15 @@ static therock_status staff(struct run *run, size_t slot, const char *llvm_optio
 	return therock_strdup(run->ctx, &(*worker)->llvm_options, llvm_options);
 }
 
+static void note_start(struct run *run, struct task *task)
+{
+	therock_log(run->ctx, THEROCK_LOG_DEBUG, "%s for %s: compiling %s the precompiled header",
+		    task->job->program->name, task->job->target,
+		    task->with_pch ? "with" : "without");
+	if (task->pch && !task->retried)
+		therock_pch_started(run->compiler, task->pch);
+}
+
 static therock_status start(struct run *run, size_t slot, struct task *task)
 {
 	AUTO_BUFFER struct therock_buffer request = { 0 };
@@ -134,14 +142,8 @@ static therock_status start(struct run *run, size_t slot, struct task *task)
 	if (status != THEROCK_OK && precompile)
 		therock_pch_unlock(pch);
 	TRY(status);
-	if (pch && !precompile && --pch->waiting == 0 && run->task_count > PCHS_KEPT &&
-	    pch != run->compiler->pchs)
-		therock_release(&pch->file);
 	if (!precompile)
-		therock_log(run->ctx, THEROCK_LOG_DEBUG,
-			    "%s for %s: compiling %s the precompiled header",
-			    task->job->program->name, task->job->target,
-			    task->with_pch ? "with" : "without");
+		note_start(run, task);
 	task->state = precompile ? PRECOMPILING : COMPILING;
 	task->deadline = now_ms() + task->job->program->timeout_ms;
 	run->busy[slot] = task;
@@ -375,7 +377,7 @@ static void run_end(struct run *run)
 		}
 	}
 	if (run->task_count)
-		therock_pch_drop(run->compiler, PCHS_KEPT);
+		therock_pch_drop(run->compiler, THEROCK_PCHS_KEPT);
 	therock_cache_close(&run->cache);
 	free(run->tasks);
 }
