@@ -115,7 +115,7 @@ fi
 %dir %{_datadir}/zsh/site-functions
 %{_datadir}/zsh/site-functions/_therock*
 %{_mandir}/man1/therock*.1*
-%dir %{_localstatedir}/cache/%{name}
+%ghost %dir %{_localstatedir}/cache/%{name}
 
 %files data
 %license COPYING
