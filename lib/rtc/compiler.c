@@ -14,6 +14,13 @@
 #include <stdio.h>
 
 /*
+ * Part of every key. Raise it when the same job would give other bytes, as by a change to late
+ * macros or to the worker's own options; so caches and the store survive every other upgrade of
+ * ours.
+ */
+#define REVISION 1
+
+/*
  * A worker gets no variable but these, so that there is no input that the key lacks. ROCM_PATH and
  * its kin are left out, since comgr would take headers from the install that they name.
  */
@@ -215,7 +222,7 @@ static bool hash_identity(const struct therock_compiler *compiler, struct theroc
 	struct stat status;
 
 	sha256_init(&state);
-	therock_hash_text(&state, PACKAGE_STRING);
+	hash_number(&state, REVISION);
 	hash_number(&state, THEROCK_RTC_FORMAT);
 	sha256_update(&state, sizeof compiler->environment_digest,
 		      compiler->environment_digest.bytes);

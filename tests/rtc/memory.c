@@ -42,7 +42,7 @@ static therock_status failure(therock_ctx *ctx, const void *unused)
 static void use_small_tables(void)
 {
 	tap_write("data/gpu-targets", "gfx90a 0x3f sramecc,xnack -\n");
-	tap_write("data/gpu-families", "");
+	tap_write("data/gpu-families", "gfx90a standard gfx90a\n");
 	setenv("THEROCK_DATA_DIR", tap_path("data"), 1);
 }
 
