@@ -146,7 +146,11 @@ void therock_job_take_reply(therock_ctx *ctx, therock_job *job, struct therock_s
 		return;
 	}
 
-	const therock_status status = therock_job_succeed(ctx, job, reply, THEROCK_ORIGIN_COMPILER);
+	/* After an error of clang's driver, comgr 3 links an object with no kernel in it. */
+	const therock_status status =
+		log && therock_after(log, "error: ")
+			? FAIL(ctx, THEROCK_E_COMPILE, "the compiler refused its options")
+			: therock_job_succeed(ctx, job, reply, THEROCK_ORIGIN_COMPILER);
 	if (status == THEROCK_E_NO_MEMORY)
 		therock_job_fail(ctx, job, status, THEROCK_STAGE_CODE, log);
 	else if (status != THEROCK_OK)

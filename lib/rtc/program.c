@@ -237,8 +237,9 @@ static therock_status add_options(therock_ctx *ctx, struct therock_program *prog
 	for (const char *const *define = options->defines; define && *define; define++)
 		TRY(add_define(ctx, before, *define));
 	TRY(add_include_dirs(ctx, program, path, options));
-	/* Otherwise each object gets a random ID. */
-	return therock_list_add(ctx, before, "-fuse-cuid=none");
+	/* Otherwise each object gets a random ID; or from comgr 3, a hash of the source's text. */
+	TRY(therock_list_add(ctx, before, "-fuse-cuid=none"));
+	return therock_list_add(ctx, before, "-cuid=");
 }
 
 therock_status therock_program_new(therock_ctx *ctx, struct therock_span source, const char *path,

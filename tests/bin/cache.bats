@@ -143,9 +143,10 @@ renewed() {
 		compiles miss k.hip -- -include first.h
 		echo '#define VALUE 2' >first.h
 		renewed k.hip -- -include first.h
-		compiles miss k.hip -DVALUE -- -MD -MF raw.d
+		set -- k.hip -DVALUE -- -Xclang -dependency-file -Xclang raw.d -Xclang -MT -Xclang k
+		compiles miss "$@"
 		rm raw.d
-		compiles miss k.hip -DVALUE -- -MD -MF raw.d
+		compiles miss "$@"
 		[[ -s raw.d ]]
 	done
 }

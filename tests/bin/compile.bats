@@ -22,7 +22,7 @@ load ../rtc/common
 	kernel 1 >src/k.hip
 	run -0 therock compile --rocm=/usr --print-options src/k.hip -I inc -a gfx90a -DA=1 --no-fast-math \
 		-O1 -D B --no-std-headers -- -g -std=c++17
-	same "${lines[*]}" "-O1 -fno-fast-math -DA=1 -DB -Iinc -iquotesrc -Isrc -I/usr/include -fuse-cuid=none --offload-arch=gfx90a -g -std=c++17"
+	same "${lines[*]}" "-O1 -fno-fast-math -DA=1 -DB -Iinc -iquotesrc -Isrc -I/usr/include -fuse-cuid=none -cuid= --offload-arch=gfx90a -g -std=c++17"
 	run -0 therock compile --rocm=/usr --print-options src/k.hip -a gfx90a -I/usr/include/ -- '-I src'
 	same "$(grep -c -e -I/usr/include -e '^-Isrc' <<<"$output")" 2
 	[[ ! -e $THEROCK_CACHE_DIR ]]

@@ -93,10 +93,10 @@ TEST_BOTH(a_header_edited_during_the_compile_gives_a_fresh_compile)
 
 TEST(an_upgrade_in_place_retires_the_warm_worker)
 {
+	if (!therock_is_file(tap_format("%s/lib/libLLVM.so.19.1", tap_rocm(TAP_CONDA))))
+		tap_skip("this install has no LLVM of its own");
 	tap_shell(tap_format("mkdir -p rocm/lib && cp -s %s/lib/*.so* rocm/lib",
 			     tap_rocm(TAP_CONDA)));
-	if (!therock_is_file("rocm/lib/libLLVM.so.19.1"))
-		tap_skip("this install has no LLVM of its own");
 	CHECK_OK(therock_ctx_set_rocm(ctx, tap_path("rocm")));
 	compile(ctx, PLAIN, NULL);
 

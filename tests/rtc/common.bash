@@ -45,7 +45,7 @@ library() {
 # plain OUTPUT SOURCE OPTION...: what hipRTC gives with nothing of ours in between.
 plain() {
 	ASAN_OPTIONS=detect_leaks=0 "$TEST_BUILD/tests/rtc/plain" "$(library amd_comgr)" \
-		"$(library hiprtc amdhip64)" "$1" "$2" -- -fuse-cuid=none "${@:3}" >/dev/null
+		"$(library hiprtc amdhip64)" "$1" "$2" -- -fuse-cuid=none -cuid= "${@:3}" >/dev/null
 }
 
 # linked_install DIR: a prefix of symbolic links to the install's libraries, which a test may replace.
