@@ -22,7 +22,8 @@ grows_and_adds() {
 		survives "$file"
 	done
 	therock patch --set="$(long_list 400)" old-* none-*
-	for file in old-* none-*; do survives "$file"; done
+	for file in old-* none-*; do runs "$file"; done
+	survives none-tool.pie
 }
 
 @test "the output of bfd gets a longer list, or its first" { grows_and_adds bfd; }

@@ -5,8 +5,7 @@ load ../support/common
 
 # long_list [N]: $ORIGIN/dep, after N entries that lead nowhere.
 long_list() {
-	local i
-	for ((i = 0; i < ${1:-40}; i++)); do printf '/nowhere/directory-%d:' "$i"; done
+	seq -f /nowhere/directory-%g "${1:-40}" | tr '\n' :
 	echo '$ORIGIN/dep'
 }
 

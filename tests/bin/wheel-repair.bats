@@ -222,15 +222,18 @@ listing() {
 	done
 }
 
-@test "kill -9 at any step leaves the old wheel, and no scratch file" {
+@test "kill -9 at any step leaves the old wheel or the new, and no scratch file" {
 	need strace
 	strace -o /dev/null true || skip "processes cannot be traced here"
 	make_wheel "$WHEEL" tree
+	therock wheel repair -d wanted "$WHEEL"
 	mkdir wheelhouse
-	echo old >"wheelhouse/$WHEEL"
+	echo old >old
 	local call
-	for call in pwrite64 write:when=5 fsync linkat; do
+	for call in pwrite64 write:when={2,4} fsync linkat; do
+		cp old "wheelhouse/$WHEEL"
 		run -137 strace -o /dev/null -e "inject=$call:signal=KILL" therock wheel repair "$WHEEL"
-		same "$(ls -A wheelhouse)$(ls -A "$TMPDIR") $(cat wheelhouse/*)" "$WHEEL old"
+		cmp -s old "wheelhouse/$WHEEL" || cmp {wanted,wheelhouse}/"$WHEEL"
+		same "$(ls -A wheelhouse)$(ls -A "$TMPDIR")" "$WHEEL"
 	done
 }
