@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The cache is never stale.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2030,SC2031,SC2103,SC2154 # bats has subshells and variables
 
 load ../support/common
 load ../rtc/common
