@@ -5,16 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A subcommand that is not linked in is left out. */
-#pragma weak command_compile
-#pragma weak command_cache
-#pragma weak command_kernels
-#pragma weak command_inspect
-#pragma weak command_check
-#pragma weak command_patch
-#pragma weak command_wheel
-#pragma weak command_doctor
-
 static const struct {
 	const char *name;
 	int (*run)(struct cli *cli, int argc, char *const *argv);
@@ -40,8 +30,7 @@ static void print_help(void)
 	     "Compiles HIP source, and checks and mends binaries and wheels that use ROCm.\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < COMMANDS; i++)
-		if (commands[i].run)
-			printf("  %-9s%s\n", commands[i].name, commands[i].help);
+		printf("  %-9s%s\n", commands[i].name, commands[i].help);
 	puts("\nOptions:\n"
 	     "  -h, --help  show this help; 'therock COMMAND --help' shows a command's\n"
 	     "  --version   show libtherock's version\n\n"
@@ -88,8 +77,6 @@ int main(int argc, char **argv)
 
 	const size_t chosen = cli_choose(&cli, "command", argv[at], names);
 	char *const name = argv[at];
-	if (!commands[chosen].run)
-		cli_usage(&cli, "this build has no command '%s'", name);
 	memmove(argv + 2, argv + 1, (size_t)(at - 1) * sizeof *argv);
 	argv[1] = name;
 	cli_exit(&cli, commands[chosen].run(&cli, argc - 1, argv + 1));
