@@ -75,10 +75,16 @@ for _ in 1 2 3; do
 done
 report "warm plain hipRTC / a new source, warm context" "$(of warm_plain wall)" "$(of warm wall)" at-least 3
 
-cached_hipcc() { ROCM_PATH='' measure 30 ccache hipcc -c --cuda-device-only $arch whole.hip -o hipcc.o; }
+# Without env, whose own start would count against ccache.
+cached_hipcc() {
+	export -n ROCM_PATH
+	measure 30 ccache hipcc -c --cuda-device-only $arch whole.hip -o hipcc.o
+	export ROCM_PATH
+}
 # ccache does not trust a file that is as new as its own run.
 touch -d yesterday whole.hip
 turns 5 cached_hipcc hit
+ccache --print-stats | grep -qE '^direct_cache_hit.[1-9]'
 compare "plain hipRTC / a hit, whole command" plain_small hit at-least 50
 compare "a ccache hit / a hit, whole command" cached_hipcc hit at-least 2
 report "a hit, whole command: peak MB" "$memory" 1 at-most 10

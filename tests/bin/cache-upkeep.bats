@@ -107,7 +107,7 @@ one_entry() {
 		cat /dev/zero >disk/filler || true
 		therock compile -a gfx90a k.hip -DFULL
 		therock cache verify >verified
-		mount -o remount,ro disk
+		mount -o remount,bind,ro disk
 		therock compile -a gfx90a k.hip -DLOCKED --no-pch
 		therock compile -v -a gfx90a k.hip 2>log'
 	same "$(cat verified)" "1 entry checked, 0 damaged"
