@@ -125,6 +125,8 @@ lib_libinternal_la_SOURCES = \
 	lib/rtc/store-build.c \
 	lib/rtc/store-lookup.c \
 	lib/rtc/store-survey.c lib/rtc/store-survey.h
+# It holds the configured directories.
+lib/core/dirs.lo: Makefile
 DEPENDENCY_LIBS = $(ELF_LIBS) $(NETTLE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(INIH_LIBS)
 
 lib_LTLIBRARIES = libtherock.la
@@ -337,7 +339,7 @@ BATS_TESTS = \
 	tests/bin/examples-autoconf.bats tests/bin/examples-cmake.bats \
 	tests/bin/examples-cython.bats tests/bin/examples.bats tests/bin/inspect.bats \
 	tests/bin/installed.bats tests/bin/interface.bats tests/bin/kernels.bats \
-	tests/bin/layouts.bats tests/bin/patch-linkers.bats tests/bin/patch.bats \
+	tests/bin/layouts.bats tests/bin/manual.bats tests/bin/patch-linkers.bats tests/bin/patch.bats \
 	tests/bin/wheel-install.bats tests/bin/wheel-name.bats tests/bin/wheel-pack.bats \
 	tests/bin/wheel-repair.bats
 check_PROGRAMS = $(C_TESTS)

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# The README's commands work, and the manual points at what exists.
+# shellcheck disable=SC2016,SC2046,SC2086 # Markdown's backticks, and flags that must split
+
+load ../support/common
+
+setup() {
+	isolate
+	use_installed
+	ln -s "$TEST_SOURCE/docs" docs
+}
+
+# block LANGUAGE: the README's code in that language.
+block() {
+	sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$TEST_SOURCE/README.md"
+}
+
+@test "each of the README's commands succeeds" {
+	need_debian_rocm
+	block console | sed 's/^\$ //; s/^cc /$TEST_CC $TEST_CFLAGS /' >commands
+	(($(wc -l <commands) >= 7))
+	while read -r command; do
+		bash -c "$command" </dev/null >output 2>&1 || fail "$command" "$(cat output)"
+	done <commands
+}
+
+@test "the README's C compiles a kernel" {
+	need_debian_rocm
+	{
+		echo '#include <stdio.h>' && block c | grep '^#'
+		echo 'int main(void) { const char *source = "__global__ void k() {}";' && block c | grep -v '^#'
+		echo 'puts(code ? "compiled" : ""); therock_hsaco_free(code); therock_ctx_free(ctx); }'
+	} >readme.c
+	$TEST_CC $TEST_CFLAGS readme.c $(pkg-config --cflags --libs therock) -o readme
+	same "$(./readme)" compiled
+}
+
+@test "every link leads to a file, and the README lists every page" {
+	for page in "$TEST_SOURCE"/{README,docs/*}.md; do
+		while read -r link; do
+			[[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
+		done < <(grep -o '\]([^)#]*' "$page" | cut -c3-)
+		[[ $page == */README.md ]] || grep -qF "(docs/${page##*/})" "$TEST_SOURCE/README.md"
+	done
+}
+
+@test "the troubleshooting page quotes messages that the source has" {
+	cat "$TEST_SOURCE"/{lib/*,bin}/*.[ch] | tr -d '\n\t\\' | sed 's/" *"//g' >source
+	while read -r message; do
+		grep -qF -- "$message" source || fail "no message has: $message"
+	done < <(sed -n '/^## From libtherock/,$p' docs/troubleshooting.md | cut -sd'|' -f2 |
+		grep -o '`[^`]*`' | tr -d '`')
+}
