@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # therock-config --rpaths: the lists, and their way into a linked file.
-# shellcheck disable=SC2016,SC2046,SC2154 # a literal $ORIGIN, flags that must split, bats' variables
+# shellcheck disable=SC2016,SC2030,SC2031,SC2046,SC2154 # a literal $ORIGIN, flags that must split, and bats
 
 load ../support/common
 

@@ -23,7 +23,7 @@ TEST(a_context_has_its_own_environment)
 	CHECK_TEXT(therock_ctx_getenv(ctx, "HOME"), getenv("HOME"));
 	CHECK_OK(therock_ctx_setenv(ctx, "HOME", "/elsewhere"));
 	CHECK_TEXT(therock_ctx_getenv(ctx, "HOME"), "/elsewhere");
-	CHECK(strcmp(getenv("HOME"), "/elsewhere") != 0);
+	CHECK_HAS(getenv("HOME"), "/therock-test-");
 	CHECK_OK(therock_ctx_setenv(ctx, "HOME", NULL));
 	CHECK(!therock_ctx_getenv(ctx, "HOME"));
 	CHECK_FAILS(therock_ctx_setenv(ctx, "A=B", "c"), THEROCK_E_INVALID, "A=B");
