@@ -70,7 +70,7 @@ man_options() {
 
 @test "the commands use only the public API and lib/wheel" {
 	declared >allowed
-	nm --defined-only "$TEST_BUILD"/lib/wheel/*.o | awk '{ print $3 }' >>allowed
+	nm --defined-only "$TEST_BUILD"/lib/.libs/libwheel.a | awk '{ print $3 }' >>allowed
 	find "$TEST_BUILD/bin" -name '*.o' ! -name '*worker*' -exec nm -u {} + | awk '$2 ~ /^therock_/ { print $2 }' | sort -u >used
 	[ -s used ]
 	same "$(grep -vxFf allowed used)" ""
