@@ -261,7 +261,7 @@ therock_status therock_probe_site(struct therock_search *search, const char *dir
 
 therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix)
 {
-	static const char *const libs[] = { "lib", "lib64", "local/lib" };
+	static const char *const libs[] = { "lib", "lib64" };
 	static const char *const names[] = { "site-packages", "dist-packages" };
 	therock_ctx *const ctx = search->ctx;
 	AUTO_FREE char *path = NULL;
@@ -303,5 +303,8 @@ therock_status therock_probe_any(struct therock_search *search, const char *dir)
 	}
 	if (search->hits == hits)
 		TRY(therock_probe_site(search, absolute));
-	return therock_probe_sites_of(search, absolute);
+	TRY(therock_probe_sites_of(search, absolute));
+	/* Where Debian's pip puts what it installs under a --prefix. */
+	TRY(therock_sprintf(ctx, &near, "%s/local", absolute));
+	return therock_probe_sites_of(search, near);
 }

@@ -43,3 +43,24 @@ report() {
 		exit !met
 	}' || missed=1
 }
+
+median() {
+	sort -n | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
+}
+
+# turns ROUNDS FUNCTION...: runs them in turn, so that a change of load falls on all alike. Each
+# measures once; "of FUNCTION cpu|wall" then gives the median.
+turns() {
+	local round name
+	for ((round = 0; round < $1; round++)); do
+		for name in "${@:2}"; do
+			"$name"
+			echo "$cpu" >>"$name.cpu"
+			echo "$wall" >>"$name.wall"
+		done
+	done
+}
+
+of() {
+	median <"$1.$2"
+}

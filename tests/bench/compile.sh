@@ -10,27 +10,6 @@ api=$TEST_BUILD/tests/bench/compile-api
 arch=--offload-arch=gfx90a
 ours=(therock compile "$arch" -o ours.hsaco)
 
-median() {
-	sort -n | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
-}
-
-# turns ROUNDS FUNCTION...: runs them in turn, so that a change of load falls on all alike. Each
-# measures once; "of FUNCTION cpu|wall" then gives the median.
-turns() {
-	local round name
-	for ((round = 0; round < $1; round++)); do
-		for name in "${@:2}"; do
-			"$name"
-			echo "$cpu" >>"$name.cpu"
-			echo "$wall" >>"$name.wall"
-		done
-	done
-}
-
-of() {
-	median <"$1.$2"
-}
-
 # compare WHAT FUNCTION FUNCTION SENSE TARGET: the wall time is held to the target.
 compare() {
 	report "$1" "$(of "$2" wall)" "$(of "$3" wall)" "${@:4}"

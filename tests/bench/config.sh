@@ -4,13 +4,14 @@
 . "$(dirname "$0")/common.bash"
 need pkgconf hipconfig
 
+peer() { measure 30 pkgconf --libs libelf; }
+perl_peer() { measure 1 hipconfig --cpp_config 2>/dev/null; }
+rpaths() { measure 30 therock-config --rpaths; }
+libs() { measure 30 therock-config --libs; }
+
 echo "therock-config, CPU ms"
-measure 5 hipconfig --cpp_config 2>/dev/null
-hipconfig=$cpu
-for option in --rpaths --libs; do
-	measure 500 pkgconf --libs libelf
-	pkgconf=$cpu
-	measure 500 therock-config $option
-	report "$option / pkgconf --libs" "$cpu" "$pkgconf" at-most 1.5
-	report "hipconfig / $option" "$hipconfig" "$cpu" at-least 40
+turns 31 peer rpaths libs perl_peer
+for option in rpaths libs; do
+	report "--$option / pkgconf --libs" "$(of $option cpu)" "$(of peer cpu)" at-most 1.5
+	report "hipconfig / --$option" "$(of perl_peer cpu)" "$(of $option cpu)" at-least 40
 done
