@@ -238,7 +238,8 @@ static therock_status make_header(struct work *work, void *program, therock_list
 	TRY(therock_list_add_all(work->ctx, options, emit));
 	if (hiprtc.bitcode.size && hiprtc.bitcode.get) {
 		TRY(therock_list_add_all(work->ctx, options, stop_early));
-		TRY(check(work, run_compiler(work, program, options)));
+		/* HIP 5.7 fails as it looks for symbols in the header, but has kept it by then. */
+		run_compiler(work, program, options);
 		TRY(fetch(work, program, &hiprtc.bitcode, header));
 	} else {
 		setenv("AMD_COMGR_SAVE_TEMPS", "1", 1);

@@ -26,6 +26,10 @@ setup() {
 	need_debian_rocm
 	need c++
 	[[ -e $TEST_LIBDIR/libtherock.a ]] || skip "the static library was not built"
+	# Debian 13's lacks some of its own functions.
+	echo 'int elf_end(void *); int main(void) { return elf_end(0); }' |
+		cc -xc - -Wl,-Bstatic $(pkg-config --static --libs libelf) -Wl,-Bdynamic -o probe ||
+		missing "a static libelf that links"
 	# A static program finds our files from its own place, as the commands do.
 	cp -r "$TEST_PREFIX" prefix
 	read -ra libs < <(pkg-config --static --libs therock)
