@@ -5,6 +5,7 @@
 #include "core/file.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -24,6 +25,27 @@ static int count_descriptors(bool inheritable)
 	return count;
 }
 
+/* Not read from a child: system() blocks every signal here until after the child has started. */
+static const char *signals_and_environment(void)
+{
+	AUTO_BUFFER struct therock_buffer state = { 0 };
+	sigset_t blocked;
+
+	CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0);
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction action;
+
+		if (sigaction(number, NULL, &action) == 0)
+			therock_buffer_printf(
+				&state, "signal %d: blocked %d, handler %" PRIxPTR "\n", number,
+				sigismember(&blocked, number), (uintptr_t)action.sa_handler);
+	}
+	for (char *const *entry = environ; *entry; entry++)
+		therock_buffer_printf(&state, "%s\n", *entry);
+	CHECK(state.size && !state.failed);
+	return tap_format("%s", state.data);
+}
+
 static void fails_by_crash(therock_ctx *ctx)
 {
 	therock_hsaco *code;
@@ -37,18 +59,16 @@ TEST_BOTH(descriptors_signals_and_the_environment_are_left_as_they_were)
 {
 	const int open_before = count_descriptors(false);
 	const int inheritable_before = count_descriptors(true);
-	const char *const state =
-		"grep -E '^Sig(Blk|Ign|Cgt)' /proc/$PPID/status | cut -c 1-7,18-; env";
+	const char *const state_before = signals_and_environment();
 	AUTO_BUFFER struct therock_buffer maps = { 0 };
 
-	tap_shell(tap_format("(%s) >before", state));
 	compile(ctx, PLAIN, FRESH);
 	compile(ctx, PLAIN, NULL);
 	CHECK(count_descriptors(true) == inheritable_before);
 	fails_by_crash(ctx);
 	CHECK_OK(therock_ctx_set_rocm(ctx, NULL));
 	CHECK(count_descriptors(false) == open_before && no_children());
-	tap_shell(tap_format("(%s) | cmp before", state));
+	CHECK(strcmp(signals_and_environment(), state_before) == 0);
 	CHECK_OK(therock_file_read(ctx, "/proc/self/maps", 16 * MIB, &maps));
 	CHECK(!strstr(maps.data, "comgr") && !strstr(maps.data, "libLLVM"));
 }
