@@ -34,7 +34,7 @@ void therock_wheel_free(therock_wheel *wheel)
 }
 
 static therock_status damaged(therock_ctx *ctx, const therock_wheel *wheel,
-			      const struct therock_entry *entry, zip_error_t *error)
+			      const struct therock_wheel_entry *entry, zip_error_t *error)
 {
 	return therock_zip_fail(ctx, error ? error : zip_get_error(wheel->file.zip), wheel->path,
 				entry ? entry->member.name : NULL);
@@ -50,8 +50,8 @@ static therock_status pour(therock_ctx *ctx, const struct sink *sink, const char
 	return therock_write_at(ctx, sink->fd, "a member of the wheel to the disk", at, data, size);
 }
 
-static therock_status stream(therock_ctx *ctx, therock_wheel *wheel, struct therock_entry *entry,
-			     const struct sink *sink)
+static therock_status stream(therock_ctx *ctx, therock_wheel *wheel,
+			     struct therock_wheel_entry *entry, const struct sink *sink)
 {
 	const struct therock_wheel_record_row *const row =
 		therock_wheel_record_find(&wheel->record, entry->member.name);
@@ -80,7 +80,7 @@ static therock_status stream(therock_ctx *ctx, therock_wheel *wheel, struct ther
 }
 
 therock_status therock_wheel_read(therock_ctx *ctx, therock_wheel *wheel,
-				  struct therock_entry *entry, int fd)
+				  struct therock_wheel_entry *entry, int fd)
 {
 	TRY(stream(ctx, wheel, entry, &(struct sink){ .fd = fd }));
 	if (fd >= 0 && ftruncate(fd, (off_t)entry->member.size) != 0)
@@ -89,7 +89,8 @@ therock_status therock_wheel_read(therock_ctx *ctx, therock_wheel *wheel,
 }
 
 therock_status therock_wheel_read_text(therock_ctx *ctx, therock_wheel *wheel,
-				       struct therock_entry *entry, struct therock_buffer *text)
+				       struct therock_wheel_entry *entry,
+				       struct therock_buffer *text)
 {
 	AUTO_FREE char *name = NULL;
 
@@ -109,7 +110,7 @@ therock_status therock_wheel_read_text(therock_ctx *ctx, therock_wheel *wheel,
 therock_status therock_wheel_extract(therock_ctx *ctx, therock_wheel *wheel, size_t index,
 				     const char *path)
 {
-	struct therock_entry *const entry = &wheel->contents.entries[index];
+	struct therock_wheel_entry *const entry = &wheel->contents.entries[index];
 	AUTO_OUTPUT struct therock_output output = { 0 };
 	AUTO_FREE char *dir = NULL;
 
@@ -122,7 +123,7 @@ therock_status therock_wheel_extract(therock_ctx *ctx, therock_wheel *wheel, siz
 
 static therock_status list_member(therock_ctx *ctx, therock_wheel *wheel, const zip_stat_t *status)
 {
-	struct therock_entry *entry;
+	struct therock_wheel_entry *entry;
 	zip_uint32_t attributes;
 
 	if (therock_ends_with(status->name, "/"))
@@ -174,7 +175,7 @@ static therock_status list_members(therock_ctx *ctx, therock_wheel *wheel)
 }
 
 static therock_status classify(therock_ctx *ctx, const therock_wheel *wheel,
-			       struct therock_entry *entry)
+			       struct therock_wheel_entry *entry)
 {
 	AUTO(zip_fclosep) zip_file_t *file = zip_fopen_index(wheel->file.zip, entry->index, 0);
 	unsigned char head[THEROCK_WHEEL_HEAD];
@@ -185,7 +186,7 @@ static therock_status classify(therock_ctx *ctx, const therock_wheel *wheel,
 	const zip_int64_t got = zip_fread(file, head, sizeof head);
 	if (got < 0)
 		return damaged(ctx, wheel, entry, zip_file_get_error(file));
-	therock_entry_classify(entry, head, (size_t)got);
+	therock_wheel_entry_classify(entry, head, (size_t)got);
 	return THEROCK_OK;
 }
 
@@ -208,7 +209,8 @@ static therock_status find_dist_info(therock_ctx *ctx, therock_wheel *wheel)
 	return THEROCK_OK;
 }
 
-static bool is_info(const therock_wheel *wheel, const struct therock_entry *entry, const char *name)
+static bool is_info(const therock_wheel *wheel, const struct therock_wheel_entry *entry,
+		    const char *name)
 {
 	const char *const rest =
 		wheel->dist_info ? therock_path_below(entry->member.name, wheel->dist_info) : NULL;
@@ -216,7 +218,7 @@ static bool is_info(const therock_wheel *wheel, const struct therock_entry *entr
 	return rest && *rest && strcmp(rest + 1, name) == 0;
 }
 
-struct therock_entry *therock_wheel_info(const therock_wheel *wheel, const char *name)
+struct therock_wheel_entry *therock_wheel_info(const therock_wheel *wheel, const char *name)
 {
 	for (size_t i = 0; i < wheel->contents.count; i++)
 		if (is_info(wheel, &wheel->contents.entries[i], name))
@@ -224,7 +226,7 @@ struct therock_entry *therock_wheel_info(const therock_wheel *wheel, const char 
 	return NULL;
 }
 
-bool therock_wheel_is_unhashed(const therock_wheel *wheel, const struct therock_entry *entry)
+bool therock_wheel_is_unhashed(const therock_wheel *wheel, const struct therock_wheel_entry *entry)
 {
 	return is_info(wheel, entry, "RECORD") || is_info(wheel, entry, "RECORD.jws") ||
 	       is_info(wheel, entry, "RECORD.p7s");
@@ -247,7 +249,7 @@ static therock_status load(therock_ctx *ctx, therock_wheel *wheel)
 	TRY(therock_wheel_id_python(ctx, &wheel->id, &wheel->python));
 	TRY(find_dist_info(ctx, wheel));
 
-	struct therock_entry *const record = therock_wheel_info(wheel, "RECORD");
+	struct therock_wheel_entry *const record = therock_wheel_info(wheel, "RECORD");
 	if (!record)
 		return THEROCK_OK;
 	TRY(therock_wheel_read_text(ctx, wheel, record, &wheel->record_text));

@@ -25,18 +25,19 @@ struct therock_wheel {
 DEFINE_AUTO(therock_wheel, therock_wheel_free)
 
 /* A file of the .dist-info directory, such as "RECORD", or NULL. */
-struct therock_entry *therock_wheel_info(const therock_wheel *wheel, const char *name);
+struct therock_wheel_entry *therock_wheel_info(const therock_wheel *wheel, const char *name);
 
 /* Whether an entry is RECORD or a signature of it, which have no hash there. */
-bool therock_wheel_is_unhashed(const therock_wheel *wheel, const struct therock_entry *entry);
+bool therock_wheel_is_unhashed(const therock_wheel *wheel, const struct therock_wheel_entry *entry);
 
 /* Reads a member to its end and sets its hash. Unless fd is -1, it fills that empty file. */
 therock_status therock_wheel_read(therock_ctx *ctx, therock_wheel *wheel,
-				  struct therock_entry *entry, int fd);
+				  struct therock_wheel_entry *entry, int fd);
 
 /* Reads a member that is text into an empty buffer, without a byte order mark. */
 therock_status therock_wheel_read_text(therock_ctx *ctx, therock_wheel *wheel,
-				       struct therock_entry *entry, struct therock_buffer *text);
+				       struct therock_wheel_entry *entry,
+				       struct therock_buffer *text);
 
 /* The part of therock_wheel_verify() that concerns RECORD. */
 therock_status therock_wheel_verify_record(therock_ctx *ctx, therock_wheel *wheel,

@@ -103,7 +103,7 @@ static bool place(struct therock_wheel_member *member)
 }
 
 therock_status therock_contents_add(therock_ctx *ctx, struct therock_contents *contents,
-				    const char *name, struct therock_entry **entry)
+				    const char *name, struct therock_wheel_entry **entry)
 {
 	TRY(therock_contents_check_name(ctx, contents, name));
 	TRY(GROW(ctx, contents->entries, contents->count));
@@ -166,8 +166,9 @@ therock_status therock_contents_sort(therock_ctx *ctx, struct therock_contents *
 	return THEROCK_OK;
 }
 
-struct therock_entry *therock_contents_find(const struct therock_contents *contents,
-					    enum therock_wheel_scheme scheme, const char *path)
+struct therock_wheel_entry *therock_contents_find(const struct therock_contents *contents,
+						  enum therock_wheel_scheme scheme,
+						  const char *path)
 {
 	const struct therock_wheel_member key = { .path = (char *)path, .scheme = scheme };
 
@@ -189,7 +190,8 @@ static bool starts_with(const unsigned char *head, size_t size, const char *magi
 	return size >= strlen(magic) && memcmp(head, magic, strlen(magic)) == 0;
 }
 
-void therock_entry_classify(struct therock_entry *entry, const unsigned char *head, size_t size)
+void therock_wheel_entry_classify(struct therock_wheel_entry *entry, const unsigned char *head,
+				  size_t size)
 {
 	if (starts_with(head, size, "__CLANG_OFFLOAD_BUNDLE__") || starts_with(head, size, "CCOB"))
 		entry->member.kind = THEROCK_WHEEL_GPU_BUNDLE;
@@ -295,7 +297,7 @@ therock_status therock_contents_check_tags(therock_ctx *ctx,
 
 	TRY(therock_list_split(ctx, &platforms, id->platform, '.'));
 	for (size_t i = 0; i < contents->count; i++) {
-		const struct therock_entry *const entry = &contents->entries[i];
+		const struct therock_wheel_entry *const entry = &contents->entries[i];
 		const char *const *platform = therock_list_items(&platforms);
 
 		if (entry->member.kind != THEROCK_WHEEL_BINARY)

@@ -47,7 +47,7 @@ therock_status therock_editable_open(therock_ctx *ctx, struct therock_editable *
 }
 
 therock_status therock_editable_add(therock_ctx *ctx, const struct therock_editable *editable,
-				    int fd, struct therock_entry *entry)
+				    int fd, struct therock_wheel_entry *entry)
 {
 	AUTO_OUTPUT struct therock_output output = { 0 };
 	AUTO_FREE char *path = NULL;

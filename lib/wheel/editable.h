@@ -18,7 +18,7 @@ therock_status therock_editable_open(therock_ctx *ctx, struct therock_editable *
 
 /* Makes all of the file fd the entry's stored bytes. */
 therock_status therock_editable_add(therock_ctx *ctx, const struct therock_editable *editable,
-				    int fd, struct therock_entry *entry);
+				    int fd, struct therock_wheel_entry *entry);
 
 therock_status therock_editable_commit(therock_ctx *ctx, const struct therock_editable *editable);
 void therock_editable_clear(struct therock_editable *editable);

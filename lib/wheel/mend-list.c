@@ -14,12 +14,12 @@
 #define ROOT "/prefix"
 
 struct view {
-	const struct therock_binaries *binaries;
-	const struct therock_binary *binary;
+	const struct therock_wheel_binaries *binaries;
+	const struct therock_wheel_binary *binary;
 };
 
-struct therock_binary *therock_binaries_find(const struct therock_binaries *binaries,
-					     const char *file_name)
+struct therock_wheel_binary *
+therock_wheel_binaries_find(const struct therock_wheel_binaries *binaries, const char *file_name)
 {
 	size_t low = 0;
 
@@ -36,8 +36,8 @@ struct therock_binary *therock_binaries_find(const struct therock_binaries *bina
 	return &binaries->items[low];
 }
 
-therock_status therock_binaries_profile(therock_ctx *ctx, struct therock_binaries *binaries,
-					int depth)
+therock_status therock_wheel_binaries_profile(therock_ctx *ctx,
+					      struct therock_wheel_binaries *binaries, int depth)
 {
 	therock_rpath_options options = *binaries->rpath;
 	char text[16];
@@ -61,7 +61,7 @@ static int depth_of(const struct therock_wheel_member *member)
 }
 
 /* Sets *dir to where relative leads from a binary's directory. */
-static therock_status locate(therock_ctx *ctx, const struct therock_binary *binary,
+static therock_status locate(therock_ctx *ctx, const struct therock_wheel_binary *binary,
 			     const char *python, const char *relative, char **dir)
 {
 	const struct therock_wheel_member *const member = &binary->entry->member;
@@ -77,7 +77,7 @@ static therock_status locate(therock_ctx *ctx, const struct therock_binary *bina
 }
 
 /* Appends the entry that leads from a binary to dir. */
-static therock_status add_way(therock_ctx *ctx, const struct therock_binary *binary,
+static therock_status add_way(therock_ctx *ctx, const struct therock_wheel_binary *binary,
 			      const char *python, const char *dir, therock_list *list)
 {
 	AUTO_BUFFER struct therock_buffer entry = { 0 };
@@ -97,7 +97,7 @@ static therock_status add_way(therock_ctx *ctx, const struct therock_binary *bin
 
 /* Whether relative leads from a binary to another's directory, under any of the Pythons. */
 static therock_status leads_to(therock_ctx *ctx, const struct view *view, const char *relative,
-			       const struct therock_binary *other, bool *leads)
+			       const struct therock_wheel_binary *other, bool *leads)
 {
 	const bool same_scheme = view->binary->entry->member.scheme == other->entry->member.scheme;
 	AUTO_FREE char *reached = NULL;
@@ -116,9 +116,11 @@ static therock_status leads_to(therock_ctx *ctx, const struct view *view, const 
 static therock_status leads_to_name(therock_ctx *ctx, const struct view *view, const char *relative,
 				    const char *file_name, bool *leads)
 {
-	const struct therock_binary *const end = view->binaries->items + view->binaries->count;
+	const struct therock_wheel_binary *const end =
+		view->binaries->items + view->binaries->count;
 
-	for (const struct therock_binary *other = therock_binaries_find(view->binaries, file_name);
+	for (const struct therock_wheel_binary *other =
+		     therock_wheel_binaries_find(view->binaries, file_name);
 	     other && other < end && !*leads && strcmp(other->file_name, file_name) == 0; other++)
 		TRY(leads_to(ctx, view, relative, other, leads));
 	return THEROCK_OK;
@@ -147,15 +149,16 @@ static therock_status list_reaches(therock_ctx *ctx, const struct view *view,
 }
 
 /* Of the binaries with the name of first, the one whose path starts most like the user's. */
-static const struct therock_binary *nearest(const struct view *view,
-					    const struct therock_binary *first)
+static const struct therock_wheel_binary *nearest(const struct view *view,
+						  const struct therock_wheel_binary *first)
 {
-	const struct therock_binary *const end = view->binaries->items + view->binaries->count;
+	const struct therock_wheel_binary *const end =
+		view->binaries->items + view->binaries->count;
 	const char *const path = view->binary->entry->member.path;
-	const struct therock_binary *best = first;
+	const struct therock_wheel_binary *best = first;
 	size_t most = 0;
 
-	for (const struct therock_binary *other = first;
+	for (const struct therock_wheel_binary *other = first;
 	     other < end && strcmp(other->file_name, first->file_name) == 0; other++) {
 		size_t same = 0;
 
@@ -179,8 +182,8 @@ static therock_status add_own(therock_ctx *ctx, const struct view *view,
 	AUTO_FREE char *dir = NULL;
 
 	EACH(needed, &view->binary->needed) {
-		const struct therock_binary *const first =
-			therock_binaries_find(view->binaries, needed);
+		const struct therock_wheel_binary *const first =
+			therock_wheel_binaries_find(view->binaries, needed);
 		bool reached = false;
 
 		if (!first)
@@ -219,8 +222,10 @@ static therock_status add_from_outside(therock_ctx *ctx, const struct view *view
 	return THEROCK_OK;
 }
 
-therock_status therock_binary_new_list(therock_ctx *ctx, struct therock_binaries *binaries,
-				       const struct therock_binary *binary, therock_list *list)
+therock_status therock_wheel_binary_new_list(therock_ctx *ctx,
+					     struct therock_wheel_binaries *binaries,
+					     const struct therock_wheel_binary *binary,
+					     therock_list *list)
 {
 	const struct therock_wheel_member *const member = &binary->entry->member;
 	const bool in_site = member->scheme == THEROCK_WHEEL_SITE;
@@ -229,7 +234,7 @@ therock_status therock_binary_new_list(therock_ctx *ctx, struct therock_binaries
 	AUTO_LIST therock_list profile = { 0 };
 
 	if (binary->direct) {
-		TRY(therock_binaries_profile(ctx, binaries, in_site ? standpoint.depth : 0));
+		TRY(therock_wheel_binaries_profile(ctx, binaries, in_site ? standpoint.depth : 0));
 		TRY(in_site ? therock_list_add_all(ctx, &profile,
 						   therock_list_items(binaries->profile))
 			    : add_from_outside(ctx, &view, &profile));

@@ -11,7 +11,7 @@
 
 struct mender {
 	const struct therock_mending *mending;
-	struct therock_binaries binaries;
+	struct therock_wheel_binaries binaries;
 	bool for_rocm; /* or else the profile is for libraries that we do not know by name */
 };
 
@@ -24,7 +24,7 @@ struct opened {
 
 static void clear_mender(struct mender *mender)
 {
-	struct therock_binaries *const binaries = &mender->binaries;
+	struct therock_wheel_binaries *const binaries = &mender->binaries;
 
 	for (size_t i = 0; i < binaries->count; i++) {
 		therock_list_clear(&binaries->items[i].needed);
@@ -79,12 +79,13 @@ struct needs {
 };
 
 static therock_status find_needs(therock_ctx *ctx, const struct mender *mender,
-				 const struct therock_binary *binary, struct needs *needs)
+				 const struct therock_wheel_binary *binary, struct needs *needs)
 {
 	EACH(needed, &binary->needed) {
 		bool rocm;
 
-		if (therock_binaries_find(&mender->binaries, needed) || is_system_library(needed))
+		if (therock_wheel_binaries_find(&mender->binaries, needed) ||
+		    is_system_library(needed))
 			continue;
 		TRY(therock_wheel_is_vendor_library(ctx, "rocm", needed, &rocm));
 		needs->rocm |= rocm;
@@ -106,7 +107,7 @@ static therock_status offer_exclusion(therock_ctx *ctx, therock_status status)
 }
 
 static therock_status open_binary(therock_ctx *ctx, const struct therock_mending *mending,
-				  struct therock_entry *entry, struct opened *opened)
+				  struct therock_wheel_entry *entry, struct opened *opened)
 {
 	TRY(therock_sprintf(ctx, &opened->name, "%s: %s", mending->contents->origin,
 			    entry->member.name));
@@ -116,7 +117,7 @@ static therock_status open_binary(therock_ctx *ctx, const struct therock_mending
 }
 
 static therock_status apply(therock_ctx *ctx, const struct therock_mending *mending,
-			    struct therock_entry *entry, struct therock_rewrite *file,
+			    struct therock_wheel_entry *entry, struct therock_rewrite *file,
 			    const therock_list *list, therock_dtags dtags)
 {
 	AUTO_OUTPUT struct therock_output scratch = { 0 };
@@ -130,7 +131,8 @@ static therock_status apply(therock_ctx *ctx, const struct therock_mending *mend
 	return therock_list_add(ctx, mending->writing->patched, entry->member.name);
 }
 
-static bool is_excluded(const struct therock_mending *mending, const struct therock_binary *binary)
+static bool is_excluded(const struct therock_mending *mending,
+			const struct therock_wheel_binary *binary)
 {
 	for (const char *const *pattern = mending->writing->excluded; pattern && *pattern;
 	     pattern++)
@@ -141,7 +143,7 @@ static bool is_excluded(const struct therock_mending *mending, const struct ther
 }
 
 static therock_status mend_direct(therock_ctx *ctx, struct mender *mender,
-				  struct therock_binary *binary)
+				  struct therock_wheel_binary *binary)
 {
 	const struct therock_mending *const mending = mender->mending;
 	AUTO(clear_opened) struct opened opened = { .fd = -1 };
@@ -165,7 +167,7 @@ static therock_status mend_direct(therock_ctx *ctx, struct mender *mender,
 	if (!dtags && !mending->all && !binary->entries.count && needs.other && mender->for_rocm &&
 	    therock_after(binary->file_name, "lib"))
 		dtags = THEROCK_DTAGS_RPATH;
-	TRY(therock_binary_new_list(ctx, &mender->binaries, binary, &list));
+	TRY(therock_wheel_binary_new_list(ctx, &mender->binaries, binary, &list));
 	return apply(ctx, mending, binary->entry, &opened.file, &list, dtags);
 }
 
@@ -179,12 +181,12 @@ static bool same_items(const therock_list *a, const therock_list *b)
 
 /* Such a binary needs no profile, but it has to find the library that does. */
 static therock_status mend_indirect(therock_ctx *ctx, struct mender *mender,
-				    const struct therock_binary *binary)
+				    const struct therock_wheel_binary *binary)
 {
 	AUTO(clear_opened) struct opened opened = { .fd = -1 };
 	AUTO_LIST therock_list list = { 0 };
 
-	TRY(therock_binary_new_list(ctx, &mender->binaries, binary, &list));
+	TRY(therock_wheel_binary_new_list(ctx, &mender->binaries, binary, &list));
 	if (same_items(&list, &binary->entries))
 		return THEROCK_OK;
 	TRY(open_binary(ctx, mender->mending, binary->entry, &opened));
@@ -192,16 +194,16 @@ static therock_status mend_indirect(therock_ctx *ctx, struct mender *mender,
 		     mender->mending->writing->rpath->dtags);
 }
 
-static void find_indirect(const struct therock_binaries *binaries)
+static void find_indirect(const struct therock_wheel_binaries *binaries)
 {
 	for (bool more = true; more;) {
 		more = false;
 		for (size_t i = 0; i < binaries->count; i++) {
-			struct therock_binary *const binary = &binaries->items[i];
+			struct therock_wheel_binary *const binary = &binaries->items[i];
 
 			EACH(needed, &binary->needed) {
-				const struct therock_binary *const other =
-					therock_binaries_find(binaries, needed);
+				const struct therock_wheel_binary *const other =
+					therock_wheel_binaries_find(binaries, needed);
 
 				if (!binary->direct && !binary->indirect && other &&
 				    (other->direct || other->indirect))
@@ -213,18 +215,18 @@ static void find_indirect(const struct therock_binaries *binaries)
 
 static int by_file_name(const void *left, const void *right)
 {
-	const struct therock_binary *const a = left;
-	const struct therock_binary *const b = right;
+	const struct therock_wheel_binary *const a = left;
+	const struct therock_wheel_binary *const b = right;
 	const int order = strcmp(a->file_name, b->file_name);
 
 	return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
 }
 
 static therock_status collect(therock_ctx *ctx, const struct therock_contents *contents,
-			      struct therock_binaries *binaries)
+			      struct therock_wheel_binaries *binaries)
 {
 	for (size_t i = 0; i < contents->count; i++) {
-		struct therock_entry *const entry = &contents->entries[i];
+		struct therock_wheel_entry *const entry = &contents->entries[i];
 
 		if (entry->member.kind != THEROCK_WHEEL_BINARY ||
 		    entry->member.scheme == THEROCK_WHEEL_HEADERS)
@@ -246,7 +248,7 @@ static therock_status collect(therock_ctx *ctx, const struct therock_contents *c
 static therock_status survey(therock_ctx *ctx, struct mender *mender)
 {
 	const char *const python = mender->mending->python;
-	struct therock_binaries *const binaries = &mender->binaries;
+	struct therock_wheel_binaries *const binaries = &mender->binaries;
 	AUTO(therock_list_freep) therock_list *known = NULL;
 
 	if (!python)
@@ -254,7 +256,7 @@ static therock_status survey(therock_ctx *ctx, struct mender *mender)
 	TRY(therock_list_add_all(ctx, &binaries->pythons, therock_list_items(known)));
 	if (!binaries->pythons.count)
 		TRY(therock_list_add(ctx, &binaries->pythons, python ? python : "3"));
-	TRY(therock_binaries_profile(ctx, binaries, 1));
+	TRY(therock_wheel_binaries_profile(ctx, binaries, 1));
 	mender->for_rocm =
 		binaries->rpath->profile && therock_same_name(binaries->rpath->profile, "local");
 	EACH(entry, binaries->profile)
@@ -265,7 +267,7 @@ static therock_status survey(therock_ctx *ctx, struct mender *mender)
 therock_status therock_mend(therock_ctx *ctx, const struct therock_mending *mending)
 {
 	AUTO(clear_mender) struct mender mender = { .mending = mending };
-	struct therock_binaries *const binaries = &mender.binaries;
+	struct therock_wheel_binaries *const binaries = &mender.binaries;
 
 	binaries->rpath = mending->writing->rpath;
 	TRY(survey(ctx, &mender));

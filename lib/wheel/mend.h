@@ -13,8 +13,10 @@ struct therock_mending {
 	const char *python; /* as therock_wheel_python() gives it */
 	bool all;           /* every binary gets the profile, whatever it needs */
 	/* Opens an entry's old bytes, and takes its new ones from a file. */
-	therock_status (*fetch)(therock_ctx *ctx, void *data, struct therock_entry *entry, int *fd);
-	therock_status (*store)(therock_ctx *ctx, void *data, struct therock_entry *entry, int fd);
+	therock_status (*fetch)(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry,
+				int *fd);
+	therock_status (*store)(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry,
+				int fd);
 	void *data;
 };
 
@@ -26,8 +28,8 @@ therock_status therock_mend(therock_ctx *ctx, const struct therock_mending *mend
 
 /* The rest is for the files that do the mending. */
 
-struct therock_binary {
-	struct therock_entry *entry;
+struct therock_wheel_binary {
+	struct therock_wheel_entry *entry;
 	const char *file_name;
 	therock_list needed;
 	therock_list entries;
@@ -35,9 +37,9 @@ struct therock_binary {
 	bool indirect; /* it needs one that does, perhaps through others */
 };
 
-struct therock_binaries {
+struct therock_wheel_binaries {
 	const therock_rpath_options *rpath;
-	struct therock_binary *items; /* sorted by file name */
+	struct therock_wheel_binary *items; /* sorted by file name */
 	size_t count;
 	therock_list pythons;
 	therock_list *profile; /* the one last computed, and its depth */
@@ -45,15 +47,17 @@ struct therock_binaries {
 };
 
 /* The first binary with a file name, which those with the same name follow; or NULL. */
-struct therock_binary *therock_binaries_find(const struct therock_binaries *binaries,
-					     const char *file_name);
+struct therock_wheel_binary *
+therock_wheel_binaries_find(const struct therock_wheel_binaries *binaries, const char *file_name);
 
 /* Sets binaries->profile to the profile's entries for a depth. */
-therock_status therock_binaries_profile(therock_ctx *ctx, struct therock_binaries *binaries,
-					int depth);
+therock_status therock_wheel_binaries_profile(therock_ctx *ctx,
+					      struct therock_wheel_binaries *binaries, int depth);
 
 /* Appends a binary's new list: what it keeps, what leads to the wheel's libraries, the profile. */
-therock_status therock_binary_new_list(therock_ctx *ctx, struct therock_binaries *binaries,
-				       const struct therock_binary *binary, therock_list *list);
+therock_status therock_wheel_binary_new_list(therock_ctx *ctx,
+					     struct therock_wheel_binaries *binaries,
+					     const struct therock_wheel_binary *binary,
+					     therock_list *list);
 
 #endif

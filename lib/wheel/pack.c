@@ -32,7 +32,7 @@ struct pack {
 	char *dist_info;
 	time_t time;
 	struct therock_contents contents;
-	struct therock_entry *info[INFO_COUNT];
+	struct therock_wheel_entry *info[INFO_COUNT];
 	struct therock_spool spool;
 	struct therock_editable editable;
 };
@@ -66,7 +66,7 @@ static therock_status check_vendor_libraries(therock_ctx *ctx, const struct pack
 	const char *const platform = pack->packing->gpu_platform;
 
 	for (size_t i = 0; i < pack->contents.count; i++) {
-		const struct therock_entry *const entry = &pack->contents.entries[i];
+		const struct therock_wheel_entry *const entry = &pack->contents.entries[i];
 		bool is_vendor;
 
 		TRY(therock_wheel_is_vendor_library(ctx, platform ? platform : "rocm",
@@ -95,7 +95,7 @@ static therock_status refuse(void *data, const struct therock_wheel_problem *pro
 static therock_status add_info(therock_ctx *ctx, struct pack *pack)
 {
 	AUTO_LIST therock_list names = { 0 };
-	struct therock_entry *entry;
+	struct therock_wheel_entry *entry;
 
 	for (size_t i = 0; i < INFO_COUNT; i++)
 		TRY(therock_list_addf(ctx, &names, "%s/%s", pack->dist_info, info_names[i]));
@@ -113,7 +113,8 @@ static therock_status add_info(therock_ctx *ctx, struct pack *pack)
 	return THEROCK_OK;
 }
 
-static therock_status fetch(therock_ctx *ctx, void *data, struct therock_entry *entry, int *fd)
+static therock_status fetch(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry,
+			    int *fd)
 {
 	struct stat status;
 
@@ -121,7 +122,7 @@ static therock_status fetch(therock_ctx *ctx, void *data, struct therock_entry *
 	return therock_file_open(ctx, entry->source, fd, &status);
 }
 
-static therock_status store(therock_ctx *ctx, void *data, struct therock_entry *entry, int fd)
+static therock_status store(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry, int fd)
 {
 	struct pack *const pack = data;
 
@@ -131,7 +132,8 @@ static therock_status store(therock_ctx *ctx, void *data, struct therock_entry *
 	return therock_spool_add(ctx, &pack->spool, fd, entry);
 }
 
-static therock_status store_source(therock_ctx *ctx, struct pack *pack, struct therock_entry *entry)
+static therock_status store_source(therock_ctx *ctx, struct pack *pack,
+				   struct therock_wheel_entry *entry)
 {
 	AUTO_CLOSE int fd = -1;
 
@@ -141,7 +143,7 @@ static therock_status store_source(therock_ctx *ctx, struct pack *pack, struct t
 
 static therock_status store_info(therock_ctx *ctx, struct pack *pack, enum info which)
 {
-	struct therock_entry *const info = pack->info[which];
+	struct therock_wheel_entry *const info = pack->info[which];
 	AUTO_OUTPUT struct therock_output scratch = { 0 };
 	AUTO_BUFFER struct therock_buffer text = { 0 };
 
@@ -152,7 +154,7 @@ static therock_status store_info(therock_ctx *ctx, struct pack *pack, enum info 
 	else if (which == BUILD_INFO)
 		therock_metadata_build(pack->packing, &text);
 	for (size_t i = 0; which == RECORD && i < pack->contents.count; i++) {
-		const struct therock_entry *const entry = &pack->contents.entries[i];
+		const struct therock_wheel_entry *const entry = &pack->contents.entries[i];
 
 		therock_wheel_record_add(&text, entry->member.name, entry->stored.hash,
 					 entry->stored.size);
@@ -185,7 +187,7 @@ static therock_status store_all(therock_ctx *ctx, struct pack *pack,
 		TRY(store_info(ctx, pack, which));
 	TRY(mend(ctx, pack, *writing));
 	for (size_t i = 0; i < pack->contents.count; i++) {
-		struct therock_entry *const entry = &pack->contents.entries[i];
+		struct therock_wheel_entry *const entry = &pack->contents.entries[i];
 
 		if (entry->source && !entry->stored.hash)
 			TRY(store_source(ctx, pack, entry));
@@ -194,7 +196,7 @@ static therock_status store_all(therock_ctx *ctx, struct pack *pack,
 }
 
 /* The specification asks for .dist-info at the end of the archive, and RECORD is its last. */
-static int turn_of(const struct pack *pack, const struct therock_entry *entry)
+static int turn_of(const struct pack *pack, const struct therock_wheel_entry *entry)
 {
 	return (therock_path_below(entry->member.name, pack->dist_info) != NULL) +
 	       (entry == pack->info[RECORD]);

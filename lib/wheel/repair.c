@@ -9,7 +9,7 @@ struct repair {
 	therock_ctx *ctx;
 	therock_wheel *wheel;
 	struct therock_spool spool;
-	struct therock_entry record;
+	struct therock_wheel_entry record;
 	size_t record_faults;
 };
 
@@ -21,7 +21,8 @@ static void clear_repair(struct repair *repair)
 	free(repair->record.stored.hash);
 }
 
-static therock_status fetch(therock_ctx *ctx, void *data, struct therock_entry *entry, int *fd)
+static therock_status fetch(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry,
+			    int *fd)
 {
 	const struct repair *const repair = data;
 	AUTO_OUTPUT struct therock_output scratch = { 0 };
@@ -33,7 +34,7 @@ static therock_status fetch(therock_ctx *ctx, void *data, struct therock_entry *
 	return THEROCK_OK;
 }
 
-static therock_status store(therock_ctx *ctx, void *data, struct therock_entry *entry, int fd)
+static therock_status store(therock_ctx *ctx, void *data, struct therock_wheel_entry *entry, int fd)
 {
 	return therock_spool_add(ctx, &((struct repair *)data)->spool, fd, entry);
 }
@@ -72,10 +73,11 @@ static therock_status note_bundled(therock_ctx *ctx, const therock_wheel *wheel)
 }
 
 static therock_status put_members(therock_ctx *ctx, therock_wheel *wheel,
-				  const struct therock_entry *record, struct therock_buffer *text)
+				  const struct therock_wheel_entry *record,
+				  struct therock_buffer *text)
 {
 	for (size_t i = 0; i < wheel->contents.count; i++) {
-		const struct therock_entry *const entry = &wheel->contents.entries[i];
+		const struct therock_wheel_entry *const entry = &wheel->contents.entries[i];
 		const char *const name = entry->member.name;
 
 		if (entry->stored.hash) {
@@ -98,8 +100,8 @@ static therock_status put_members(therock_ctx *ctx, therock_wheel *wheel,
 static therock_status put_changes(therock_ctx *ctx, struct repair *repair)
 {
 	therock_wheel *const wheel = repair->wheel;
-	const struct therock_entry *const old = therock_wheel_info(wheel, "RECORD");
-	struct therock_entry *const record = &repair->record;
+	const struct therock_wheel_entry *const old = therock_wheel_info(wheel, "RECORD");
+	struct therock_wheel_entry *const record = &repair->record;
 	AUTO_BUFFER struct therock_buffer text = { 0 };
 	AUTO_OUTPUT struct therock_output scratch = { 0 };
 

@@ -35,7 +35,7 @@ struct job {
 	int fd;
 	uint64_t at;
 	struct therock_hasher hasher;
-	struct therock_entry *entry;
+	struct therock_wheel_entry *entry;
 };
 
 therock_status therock_scratch_open(therock_ctx *ctx, struct therock_output *scratch)
@@ -161,9 +161,9 @@ static therock_status add_round(therock_ctx *ctx, struct therock_spool *spool, s
 }
 
 therock_status therock_spool_add(therock_ctx *ctx, struct therock_spool *spool, int fd,
-				 struct therock_entry *entry)
+				 struct therock_wheel_entry *entry)
 {
-	struct therock_stored *const stored = &entry->stored;
+	struct therock_wheel_stored *const stored = &entry->stored;
 	struct job job = { .fd = fd, .entry = entry };
 	const uint64_t first = spool->size;
 	struct stat status;

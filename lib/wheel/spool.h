@@ -28,7 +28,7 @@ therock_status therock_scratch_text(therock_ctx *ctx, struct therock_output *scr
 
 /* Makes all of the file fd the entry's stored bytes. They do not depend on the number of cores. */
 therock_status therock_spool_add(therock_ctx *ctx, struct therock_spool *spool, int fd,
-				 struct therock_entry *entry);
+				 struct therock_wheel_entry *entry);
 
 void therock_spool_clear(struct therock_spool *spool);
 

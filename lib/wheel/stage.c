@@ -40,7 +40,7 @@ static therock_status add_file(therock_ctx *ctx, struct walk *walk, const char *
 			       const char *name)
 {
 	unsigned char head[THEROCK_WHEEL_HEAD];
-	struct therock_entry *entry;
+	struct therock_wheel_entry *entry;
 	AUTO_CLOSE int fd = -1;
 	struct stat status;
 
@@ -58,7 +58,7 @@ static therock_status add_file(therock_ctx *ctx, struct walk *walk, const char *
 
 	const size_t size = entry->member.size < sizeof head ? (size_t)status.st_size : sizeof head;
 	TRY(therock_read_at(ctx, fd, path, 0, head, size));
-	therock_entry_classify(entry, head, size);
+	therock_wheel_entry_classify(entry, head, size);
 	return THEROCK_OK;
 }
 

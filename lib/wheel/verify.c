@@ -18,7 +18,7 @@ static bool same_hash(const char *recorded, const char *actual)
 	return rest && !rest[strspn(rest, "=")];
 }
 
-static therock_status compare_row(therock_ctx *ctx, const struct therock_entry *entry,
+static therock_status compare_row(therock_ctx *ctx, const struct therock_wheel_entry *entry,
 				  const struct therock_wheel_record_row *row,
 				  const struct therock_reporter *reporter)
 {
@@ -53,7 +53,7 @@ static therock_status compare_rows(therock_ctx *ctx, const therock_wheel *wheel,
 	if (!used)
 		return FAIL_MEMORY(ctx);
 	for (size_t i = 0; i < wheel->contents.count; i++) {
-		const struct therock_entry *const entry = &wheel->contents.entries[i];
+		const struct therock_wheel_entry *const entry = &wheel->contents.entries[i];
 		const struct therock_wheel_record_row *const row =
 			therock_wheel_record_find(record, entry->member.name);
 
@@ -124,7 +124,7 @@ static therock_status read_tags(therock_ctx *ctx, char *text, therock_list *tags
 static therock_status compare_tags(therock_ctx *ctx, therock_wheel *wheel,
 				   const struct therock_reporter *reporter)
 {
-	struct therock_entry *const entry = therock_wheel_info(wheel, "WHEEL");
+	struct therock_wheel_entry *const entry = therock_wheel_info(wheel, "WHEEL");
 	AUTO_BUFFER struct therock_buffer text = { 0 };
 	AUTO_LIST therock_list inside = { 0 };
 	AUTO_LIST therock_list outside = { 0 };

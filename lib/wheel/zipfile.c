@@ -12,7 +12,7 @@ enum {
 
 /* A member that libzip reads from us, already deflated. */
 struct feed {
-	const struct therock_entry *entry;
+	const struct therock_wheel_entry *entry;
 	uint64_t at;
 	zip_error_t error;
 };
@@ -45,7 +45,7 @@ static zip_int64_t describe_archive(zip_stat_t *status, uint64_t size)
 	return sizeof *status;
 }
 
-static zip_int64_t describe_member(zip_stat_t *status, const struct therock_entry *entry)
+static zip_int64_t describe_member(zip_stat_t *status, const struct therock_wheel_entry *entry)
 {
 	describe_archive(status, entry->stored.size);
 	status->valid |= ZIP_STAT_COMP_SIZE | ZIP_STAT_COMP_METHOD | ZIP_STAT_CRC | ZIP_STAT_MTIME;
@@ -236,8 +236,8 @@ therock_status therock_zipfile_open(therock_ctx *ctx, struct therock_zipfile *fi
 	return THEROCK_OK;
 }
 
-static therock_status new_feed(therock_ctx *ctx, zip_t *zip, const struct therock_entry *entry,
-			       zip_source_t **source)
+static therock_status new_feed(therock_ctx *ctx, zip_t *zip,
+			       const struct therock_wheel_entry *entry, zip_source_t **source)
 {
 	struct feed *const feed = calloc(1, sizeof *feed);
 
@@ -252,7 +252,7 @@ static therock_status new_feed(therock_ctx *ctx, zip_t *zip, const struct theroc
 }
 
 therock_status therock_zipfile_put(therock_ctx *ctx, struct therock_zipfile *file,
-				   const struct therock_entry *entry, bool add)
+				   const struct therock_wheel_entry *entry, bool add)
 {
 	const char *const name = entry->member.name;
 	zip_int64_t index = (zip_int64_t)entry->index;

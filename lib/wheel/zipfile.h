@@ -30,7 +30,7 @@ therock_status therock_zipfile_open(therock_ctx *ctx, struct therock_zipfile *fi
  * must last until the commit.
  */
 therock_status therock_zipfile_put(therock_ctx *ctx, struct therock_zipfile *file,
-				   const struct therock_entry *entry, bool add);
+				   const struct therock_wheel_entry *entry, bool add);
 
 /* Writes the changed archive to output, and commits that. */
 therock_status therock_zipfile_commit(therock_ctx *ctx, struct therock_zipfile *file,
