@@ -49,6 +49,25 @@ therock_status therock_grow(therock_ctx *ctx, void *array, size_t count, size_t 
 	return THEROCK_OK;
 }
 
+size_t therock_lower_bound(const void *array, size_t count, size_t item_size, size_t name_offset,
+			   const char *name)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		const char *found;
+
+		memcpy(&found, (const char *)array + middle * item_size + name_offset,
+		       sizeof found);
+		if (strcmp(found, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 therock_status therock_options_read(therock_ctx *ctx, void *ours, size_t size, const void *theirs)
 {
 	memset(ours, 0, size);

@@ -92,6 +92,13 @@ therock_status therock_strdup(therock_ctx *ctx, char **text, const char *source)
 therock_status therock_grow(therock_ctx *ctx, void *array, size_t count, size_t item_size);
 #define GROW(ctx, array, count) therock_grow(ctx, &(array), count, sizeof *(array))
 
+/* In an array sorted by the string at name_offset, the first place that is not before name. */
+size_t therock_lower_bound(const void *array, size_t count, size_t item_size, size_t name_offset,
+			   const char *name);
+#define LOWER_BOUND(array, count, field, name)                                                    \
+	therock_lower_bound(array, count, sizeof *(array), offsetof(__typeof__(*(array)), field), \
+			    name)
+
 /*
  * Copies a caller's option struct, which may be NULL, older or newer, into ours. A struct must have
  * no padding at its end, or a later field there would be read from an older caller's stack.

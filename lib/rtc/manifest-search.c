@@ -16,26 +16,10 @@ void therock_manifests_clear(struct therock_manifests *manifests)
 	*manifests = (struct therock_manifests){ 0 };
 }
 
-/* The place of the first recipe whose name is not before name. */
-static size_t place_of(const struct therock_manifests *manifests, const char *name)
-{
-	size_t low = 0;
-
-	for (size_t high = manifests->count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (strcmp(manifests->recipes[middle].name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct therock_recipe *therock_manifests_get(const struct therock_manifests *manifests,
 						   const char *name)
 {
-	const size_t at = place_of(manifests, name);
+	const size_t at = LOWER_BOUND(manifests->recipes, manifests->count, name, name);
 
 	return at < manifests->count && strcmp(manifests->recipes[at].name, name) == 0
 		       ? &manifests->recipes[at]
@@ -45,7 +29,7 @@ const struct therock_recipe *therock_manifests_get(const struct therock_manifest
 static therock_status move_recipe(therock_ctx *ctx, struct therock_recipe *recipe,
 				  struct therock_manifests *all)
 {
-	const size_t at = place_of(all, recipe->name);
+	const size_t at = LOWER_BOUND(all->recipes, all->count, name, recipe->name);
 
 	TRY(GROW(ctx, all->recipes, all->count));
 	memmove(&all->recipes[at + 1], &all->recipes[at], (all->count++ - at) * sizeof *recipe);

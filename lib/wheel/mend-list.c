@@ -21,19 +21,11 @@ struct view {
 struct therock_wheel_binary *
 therock_wheel_binaries_find(const struct therock_wheel_binaries *binaries, const char *file_name)
 {
-	size_t low = 0;
+	const size_t at = LOWER_BOUND(binaries->items, binaries->count, file_name, file_name);
 
-	for (size_t high = binaries->count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (strcmp(binaries->items[middle].file_name, file_name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == binaries->count || strcmp(binaries->items[low].file_name, file_name) != 0)
+	if (at == binaries->count || strcmp(binaries->items[at].file_name, file_name) != 0)
 		return NULL;
-	return &binaries->items[low];
+	return &binaries->items[at];
 }
 
 therock_status therock_wheel_binaries_profile(therock_ctx *ctx,
