@@ -26,9 +26,9 @@ typedef enum therock_patch_mode {
 	THEROCK_PATCH_ADD = 2, /* the old list, and then those entries that it lacks */
 } therock_patch_mode;
 
-typedef enum therock_patch_flags {
-	THEROCK_PATCH_DRY_RUN = 1, /* give the result, or the refusal, and write nothing */
-} therock_patch_flags;
+enum therock_patch_flags {
+	THEROCK_PATCH_DRY_RUN = 1 << 0, /* give the result, or the refusal, and write nothing */
+};
 
 typedef struct therock_patch_options {
 	size_t size;
@@ -36,7 +36,7 @@ typedef struct therock_patch_options {
 	const char *const *entries;         /* to set or add; ends in NULL */
 	const char *output;                 /* write this file, and leave the input as it is */
 	therock_patch_mode mode;
-	uint32_t flags; /* therock_patch_flags, ORed */
+	uint32_t flags; /* of enum therock_patch_flags */
 } therock_patch_options;
 
 /*
