@@ -121,6 +121,14 @@ static size_t distance(const char *a, const char *b)
 	return row[length];
 }
 
+/* People say gfx94X for gfx94X-dcgpu, though by distance another GPU's name is nearer. */
+static bool is_short_for(const char *name, const char *other)
+{
+	const size_t length = strlen(name);
+
+	return strncasecmp(name, other, length) == 0 && other[length] == '-';
+}
+
 void therock_error_set_unknown(therock_ctx *ctx, const char *what, const char *name,
 			       const therock_list *valid)
 {
@@ -129,7 +137,7 @@ void therock_error_set_unknown(therock_ctx *ctx, const char *what, const char *n
 	size_t best = strlen(name) / 3 + 2;
 
 	EACH(other, valid) {
-		const size_t apart = distance(name, other);
+		const size_t apart = is_short_for(name, other) ? 0 : distance(name, other);
 
 		if (apart < best) {
 			best = apart;

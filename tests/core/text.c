@@ -58,3 +58,15 @@ TEST(an_unknown_name_gets_the_nearest_or_all)
 	CHECK_FAILS(therock_list_find(ctx, &names, "profile", "zzz", &index), THEROCK_E_INVALID,
 		    "the choices are: rocm-portable, oneapi");
 }
+
+TEST(a_name_without_its_last_word_gets_the_whole_one)
+{
+	AUTO_LIST therock_list names = { 0 };
+	size_t index;
+
+	CHECK_OK(therock_list_split(ctx, &names, "gfx942,gfx90a,gfx94X-dcgpu", ','));
+	CHECK_FAILS(therock_list_find(ctx, &names, "family", "gfx94x", &index), THEROCK_E_INVALID,
+		    "did you mean gfx94X-dcgpu?");
+	CHECK_FAILS(therock_list_find(ctx, &names, "family", "gfx94", &index), THEROCK_E_INVALID,
+		    "did you mean gfx942?");
+}
