@@ -14,35 +14,15 @@ bool batch_is_wheel(const char *path)
 	return end && strcasecmp(end, WHEEL) == 0;
 }
 
-json_object *batch_object(struct cli *cli)
-{
-	return cli_need(cli, json_object_new_object());
-}
-
-json_object *batch_array(struct cli *cli)
-{
-	return cli_need(cli, json_object_new_array());
-}
-
-void batch_set_text(struct cli *cli, json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, cli_json_text(cli, text));
-}
-
-void batch_set_number(struct cli *cli, json_object *object, const char *key, uint64_t number)
-{
-	json_object_object_add(object, key, cli_need(cli, json_object_new_uint64(number)));
-}
-
 void batch_fail(struct batch *batch, const char *path, therock_status status)
 {
 	struct cli *const cli = batch->cli;
-	json_object *const error = batch_object(cli);
+	json_object *const error = cli_json_object(cli);
 	const int exit_status = cli_report(cli, status);
 
 	batch->status = exit_status > batch->status ? exit_status : batch->status;
-	batch_set_text(cli, error, "path", path);
-	batch_set_text(cli, error, "message", therock_error_message(cli->ctx));
+	cli_json_set_text(cli, error, "path", path);
+	cli_json_set_text(cli, error, "message", therock_error_message(cli->ctx));
 	json_object_array_add(batch->errors, error);
 }
 
@@ -67,7 +47,7 @@ void batch_start(struct batch *batch, struct cli *cli, const char *site)
 
 	if (therock_list_count(cli->operands) == 0)
 		cli_usage(cli, "a file, a directory or a wheel is needed");
-	*batch = (struct batch){ .cli = cli, .errors = batch_array(cli) };
+	*batch = (struct batch){ .cli = cli, .errors = cli_json_array(cli) };
 	cli_check(cli, therock_list_new(cli->ctx, &batch->files));
 	for (const char *const *path = therock_list_items(cli->operands); *path; path++) {
 		struct stat status;

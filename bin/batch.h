@@ -30,10 +30,4 @@ void batch_title(struct batch *batch, const char *name);
 /* Ends the JSON, frees the batch and gives the exit status. */
 int batch_finish(struct batch *batch);
 
-/* A new object or array, and adding to an object. They exit for lack of memory. */
-json_object *batch_object(struct cli *cli);
-json_object *batch_array(struct cli *cli);
-void batch_set_text(struct cli *cli, json_object *object, const char *key, const char *text);
-void batch_set_number(struct cli *cli, json_object *object, const char *key, uint64_t number);
-
 #endif

@@ -50,24 +50,18 @@ static void print_stats(const therock_cache_stats *stats)
 	}
 }
 
-static void add_count(struct cli *cli, json_object *report, const char *key, uint64_t count)
-{
-	json_object_object_add(report, key, cli_need(cli, json_object_new_int64((int64_t)count)));
-}
-
 static int show_stats(struct cli *cli)
 {
 	therock_cache_stats *stats;
 
 	cli_check(cli, therock_cache_stats_read(cli->ctx, &stats));
 	if (cli->json) {
-		json_object *const report = cli_need(cli, json_object_new_object());
+		json_object *const report = cli_json_object(cli);
 
-		json_object_object_add(report, "directory",
-				       cli_json_text(cli, therock_cache_stats_dir(stats)));
+		cli_json_set_text(cli, report, "directory", therock_cache_stats_dir(stats));
 		for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++)
-			add_count(cli, report, rows[i].key,
-				  therock_cache_stats_get(stats, rows[i].figure));
+			cli_json_set_number(cli, report, rows[i].key,
+					    therock_cache_stats_get(stats, rows[i].figure));
 		cli_json_print(cli, report);
 	} else {
 		print_stats(stats);
@@ -90,9 +84,9 @@ static int verify(struct cli *cli)
 
 	const size_t count = therock_list_count(damaged);
 	if (cli->json) {
-		json_object *const report = cli_need(cli, json_object_new_object());
+		json_object *const report = cli_json_object(cli);
 
-		add_count(cli, report, "checked", checked);
+		cli_json_set_number(cli, report, "checked", checked);
 		json_object_object_add(report, "damaged", cli_json_list(cli, damaged));
 		cli_json_print(cli, report);
 	} else {
@@ -109,9 +103,9 @@ static int verify(struct cli *cli)
 static int show_removed(struct cli *cli, size_t removed)
 {
 	if (cli->json) {
-		json_object *const report = cli_need(cli, json_object_new_object());
+		json_object *const report = cli_json_object(cli);
 
-		add_count(cli, report, "removed", removed);
+		cli_json_set_number(cli, report, "removed", removed);
 		cli_json_print(cli, report);
 	} else {
 		printf("%zu %s removed\n", removed, entries(removed));

@@ -159,7 +159,7 @@ void check_print_text(struct batch *batch, const char *name,
 
 static json_object *libraries_json(struct cli *cli, const therock_report *report)
 {
-	json_object *const libraries = batch_array(cli);
+	json_object *const libraries = cli_json_array(cli);
 	const therock_dependency *dependency;
 
 	for (size_t i = 0; (dependency = therock_report_dependency(report, i)); i++) {
@@ -168,14 +168,14 @@ static json_object *libraries_json(struct cli *cli, const therock_report *report
 		if (therock_dependency_is_repeat(dependency))
 			continue;
 
-		json_object *const item = batch_object(cli);
+		json_object *const item = cli_json_object(cli);
 		json_object_array_add(libraries, item);
-		batch_set_text(cli, item, "name", therock_dependency_name(dependency));
-		batch_set_text(cli, item, "path", therock_dependency_path(dependency));
-		batch_set_text(cli, item, "via", therock_dependency_via(dependency));
-		batch_set_text(cli, item, "entry", therock_dependency_entry(dependency));
-		batch_set_text(cli, item, "needed_by",
-			       parent ? therock_dependency_name(parent) : NULL);
+		cli_json_set_text(cli, item, "name", therock_dependency_name(dependency));
+		cli_json_set_text(cli, item, "path", therock_dependency_path(dependency));
+		cli_json_set_text(cli, item, "via", therock_dependency_via(dependency));
+		cli_json_set_text(cli, item, "entry", therock_dependency_entry(dependency));
+		cli_json_set_text(cli, item, "needed_by",
+				  parent ? therock_dependency_name(parent) : NULL);
 		if (!therock_dependency_path(dependency))
 			json_object_object_add(
 				item, "searched",
@@ -186,17 +186,17 @@ static json_object *libraries_json(struct cli *cli, const therock_report *report
 
 static json_object *findings_json(struct cli *cli, const therock_report *report)
 {
-	json_object *const findings = batch_array(cli);
+	json_object *const findings = cli_json_array(cli);
 	const therock_finding *finding;
 
 	for (size_t i = 0; (finding = therock_report_finding(report, i)); i++) {
-		json_object *const item = batch_object(cli);
+		json_object *const item = cli_json_object(cli);
 
 		json_object_array_add(findings, item);
-		batch_set_text(cli, item, "code", therock_finding_code(finding));
-		batch_set_text(cli, item, "severity", severity_of(finding));
-		batch_set_text(cli, item, "message", therock_finding_message(finding));
-		batch_set_text(cli, item, "fix", therock_finding_fix(finding));
+		cli_json_set_text(cli, item, "code", therock_finding_code(finding));
+		cli_json_set_text(cli, item, "severity", severity_of(finding));
+		cli_json_set_text(cli, item, "message", therock_finding_message(finding));
+		cli_json_set_text(cli, item, "fix", therock_finding_fix(finding));
 	}
 	return findings;
 }
@@ -205,8 +205,8 @@ static json_object *add_placement(struct cli *cli, json_object *object,
 				  const struct therock_placement *placement)
 {
 	if (placement->layout) {
-		batch_set_text(cli, object, "layout", placement->layout);
-		batch_set_text(cli, object, "installed", placement->path);
+		cli_json_set_text(cli, object, "layout", placement->layout);
+		cli_json_set_text(cli, object, "installed", placement->path);
 	}
 	json_object_object_add(object, "libraries", libraries_json(cli, placement->report));
 	return object;
@@ -216,18 +216,18 @@ void check_print_json(struct batch *batch, const char *name,
 		      const struct therock_placement *placements, size_t count)
 {
 	struct cli *const cli = batch->cli;
-	json_object *const file = batch_object(cli);
+	json_object *const file = cli_json_object(cli);
 
-	batch_set_text(cli, file, "path", name);
+	cli_json_set_text(cli, file, "path", name);
 	add_placement(cli, file, placements);
 	json_object_object_add(file, "findings", findings_json(cli, placements->report));
 	if (placements->layout) {
-		json_object *const others = batch_array(cli);
+		json_object *const others = cli_json_array(cli);
 
 		json_object_object_add(file, "other_layouts", others);
 		for (size_t i = 1; i < count; i++)
 			json_object_array_add(
-				others, add_placement(cli, batch_object(cli), &placements[i]));
+				others, add_placement(cli, cli_json_object(cli), &placements[i]));
 	}
 	batch_print(batch, file);
 }

@@ -18,21 +18,17 @@ void cli_installs_print(const therock_installs *installs, const char *indent)
 
 json_object *cli_installs_json(struct cli *cli, const therock_installs *installs)
 {
-	json_object *const array = cli_need(cli, json_object_new_array());
+	json_object *const array = cli_json_array(cli);
 
 	for (size_t i = 0; i < therock_installs_count(installs); i++) {
 		const therock_install *const install = therock_installs_get(installs, i);
-		json_object *const item = cli_need(cli, json_object_new_object());
+		json_object *const item = cli_json_object(cli);
 
-		json_object_object_add(item, "kind",
-				       cli_json_text(cli, therock_install_kind(install)));
-		json_object_object_add(item, "version",
-				       cli_json_text(cli, therock_install_version(install)));
-		json_object_object_add(item, "root",
-				       cli_json_text(cli, therock_install_root(install)));
+		cli_json_set_text(cli, item, "kind", therock_install_kind(install));
+		cli_json_set_text(cli, item, "version", therock_install_version(install));
+		cli_json_set_text(cli, item, "root", therock_install_root(install));
 		json_object_object_add(item, "chosen", json_object_new_boolean(i == 0));
-		json_object_object_add(item, "reason",
-				       cli_json_text(cli, therock_install_reason(install)));
+		cli_json_set_text(cli, item, "reason", therock_install_reason(install));
 		json_object_object_add(item, "includedirs",
 				       cli_json_list(cli, therock_install_includedirs(install)));
 		json_object_object_add(item, "libdirs",

@@ -175,9 +175,29 @@ json_object *cli_json_text(struct cli *cli, const char *text)
 	return text ? cli_need(cli, json_object_new_string(text)) : NULL;
 }
 
+json_object *cli_json_object(struct cli *cli)
+{
+	return cli_need(cli, json_object_new_object());
+}
+
+json_object *cli_json_array(struct cli *cli)
+{
+	return cli_need(cli, json_object_new_array());
+}
+
+void cli_json_set_text(struct cli *cli, json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, cli_json_text(cli, text));
+}
+
+void cli_json_set_number(struct cli *cli, json_object *object, const char *key, uint64_t number)
+{
+	json_object_object_add(object, key, cli_need(cli, json_object_new_uint64(number)));
+}
+
 json_object *cli_json_list(struct cli *cli, const therock_list *list)
 {
-	json_object *const array = cli_need(cli, json_object_new_array());
+	json_object *const array = cli_json_array(cli);
 
 	for (const char *const *item = therock_list_items(list); *item; item++)
 		json_object_array_add(array, cli_json_text(cli, *item));

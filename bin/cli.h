@@ -101,6 +101,12 @@ void cli_colour(FILE *stream, const char *code);
 json_object *cli_json_text(struct cli *cli, const char *text);
 json_object *cli_json_list(struct cli *cli, const therock_list *list);
 
+/* A new object or array, and adding to an object. They exit for lack of memory. */
+json_object *cli_json_object(struct cli *cli);
+json_object *cli_json_array(struct cli *cli);
+void cli_json_set_text(struct cli *cli, json_object *object, const char *key, const char *text);
+void cli_json_set_number(struct cli *cli, json_object *object, const char *key, uint64_t number);
+
 /* Prints and frees value. A byte that is not UTF-8 becomes \udcNN, as in Python's os.fsdecode. */
 void cli_json_print(struct cli *cli, json_object *value);
 

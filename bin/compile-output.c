@@ -281,7 +281,7 @@ int build_write(struct build *build)
 
 static json_object *job_json(struct cli *cli, const struct output *output, const therock_job *job)
 {
-	json_object *const entry = cli_need(cli, json_object_new_object());
+	json_object *const entry = cli_json_object(cli);
 	const therock_hsaco *const code = therock_job_code(job);
 	const bool failed = therock_job_stage(job) != THEROCK_STAGE_NONE;
 	const bool cached = code && therock_hsaco_origin(code) == THEROCK_ORIGIN_CACHE;
@@ -310,8 +310,8 @@ static json_object *job_json(struct cli *cli, const struct output *output, const
 void build_print_json(const struct build *build)
 {
 	struct cli *const cli = build->cli;
-	json_object *const report = cli_need(cli, json_object_new_object());
-	json_object *const jobs = cli_need(cli, json_object_new_array());
+	json_object *const report = cli_json_object(cli);
+	json_object *const jobs = cli_json_array(cli);
 
 	json_object_object_add(report, "jobs", jobs);
 	for (const struct output *output = build->outputs;

@@ -31,14 +31,13 @@ static void add_problem(struct doctor *doctor, therock_severity severity, const 
 			char *message, const char *fix)
 {
 	struct cli *const cli = doctor->cli;
-	json_object *const problem = cli_need(cli, json_object_new_object());
+	json_object *const problem = cli_json_object(cli);
 	const bool error = severity == THEROCK_SEVERITY_ERROR;
 
-	json_object_object_add(problem, "code", cli_json_text(cli, code));
-	json_object_object_add(problem, "severity",
-			       cli_json_text(cli, error ? "error" : "warning"));
-	json_object_object_add(problem, "message", cli_json_text(cli, message));
-	json_object_object_add(problem, "fix", cli_json_text(cli, fix));
+	cli_json_set_text(cli, problem, "code", code);
+	cli_json_set_text(cli, problem, "severity", error ? "error" : "warning");
+	cli_json_set_text(cli, problem, "message", message);
+	cli_json_set_text(cli, problem, "fix", fix);
 	json_object_array_add(doctor->problems, problem);
 	doctor->failed |= error;
 	free(message);
@@ -93,8 +92,7 @@ static void examine_installs(struct doctor *doctor)
 			    "install ROCm, or correct --rocm or ROCM_PATH");
 	therock_install_free(none);
 	if (!doctor->chosen) {
-		state(doctor, "installs", cli_format(cli, "none"), "installs",
-		      cli_need(cli, json_object_new_array()));
+		state(doctor, "installs", cli_format(cli, "none"), "installs", cli_json_array(cli));
 		return;
 	}
 	state(doctor, "installs", cli_format(cli, "%zu", therock_installs_count(doctor->installs)),
@@ -224,7 +222,7 @@ static void examine_variables(struct doctor *doctor)
 		"THEROCK_CACHE_DIR",
 	};
 	struct cli *const cli = doctor->cli;
-	json_object *const set = cli_need(cli, json_object_new_object());
+	json_object *const set = cli_json_object(cli);
 
 	for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
 		const char *const value = therock_ctx_getenv(cli->ctx, names[i]);
@@ -233,7 +231,7 @@ static void examine_variables(struct doctor *doctor)
 			continue;
 		state(doctor, json_object_object_length(set) ? "" : "variables",
 		      cli_format(cli, "%s=%s", names[i], value), "variables", NULL);
-		json_object_object_add(set, names[i], cli_json_text(cli, value));
+		cli_json_set_text(cli, set, names[i], value);
 		if (doctor->chosen)
 			examine_losers(doctor, names[i]);
 		if (doctor->chosen && strcmp(names[i], "LD_LIBRARY_PATH") == 0)
@@ -424,8 +422,8 @@ int command_doctor(struct cli *cli, int argc, char *const *argv)
 	cli_parse(cli, &syntax, argc, argv);
 	if (therock_list_count(cli->operands))
 		cli_usage(cli, "unexpected '%s'", therock_list_get(cli->operands, 0));
-	doctor.facts = cli_need(cli, json_object_new_object());
-	doctor.problems = cli_need(cli, json_object_new_array());
+	doctor.facts = cli_json_object(cli);
+	doctor.problems = cli_json_array(cli);
 	uname(&machine);
 	state_text(&doctor, "libtherock", "version", cli_format(cli, "%s", therock_version()));
 	state_text(&doctor, "system", "system",

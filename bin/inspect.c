@@ -32,25 +32,25 @@ enum {
 
 static json_object *kernel_json(struct cli *cli, const therock_gpu_kernel *kernel)
 {
-	json_object *const object = batch_object(cli);
-	json_object *const arguments = batch_array(cli);
+	json_object *const object = cli_json_object(cli);
+	json_object *const arguments = cli_json_array(cli);
 	const therock_argument *argument;
 
-	batch_set_text(cli, object, "name", therock_gpu_kernel_name(kernel));
-	batch_set_text(cli, object, "target", therock_gpu_kernel_target(kernel));
+	cli_json_set_text(cli, object, "name", therock_gpu_kernel_name(kernel));
+	cli_json_set_text(cli, object, "target", therock_gpu_kernel_target(kernel));
 	for (size_t i = 0; i < FIGURES; i++)
-		batch_set_number(cli, object, figures[i].key,
-				 therock_gpu_kernel_figure(kernel, figures[i].figure));
+		cli_json_set_number(cli, object, figures[i].key,
+				    therock_gpu_kernel_figure(kernel, figures[i].figure));
 	json_object_object_add(object, "arguments", arguments);
 	for (size_t i = 0; (argument = therock_gpu_kernel_argument(kernel, i)); i++) {
-		json_object *const item = batch_object(cli);
+		json_object *const item = cli_json_object(cli);
 
 		json_object_array_add(arguments, item);
-		batch_set_number(cli, item, "offset", therock_argument_offset(argument));
-		batch_set_number(cli, item, "size", therock_argument_size(argument));
-		batch_set_text(cli, item, "kind", therock_argument_kind(argument));
-		batch_set_text(cli, item, "type", therock_argument_type(argument));
-		batch_set_text(cli, item, "name", therock_argument_name(argument));
+		cli_json_set_number(cli, item, "offset", therock_argument_offset(argument));
+		cli_json_set_number(cli, item, "size", therock_argument_size(argument));
+		cli_json_set_text(cli, item, "kind", therock_argument_kind(argument));
+		cli_json_set_text(cli, item, "type", therock_argument_type(argument));
+		cli_json_set_text(cli, item, "name", therock_argument_name(argument));
 	}
 	return object;
 }
@@ -58,7 +58,7 @@ static json_object *kernel_json(struct cli *cli, const therock_gpu_kernel *kerne
 static void set_unless_zero(struct cli *cli, json_object *object, const char *key, unsigned number)
 {
 	if (number)
-		batch_set_number(cli, object, key, number);
+		cli_json_set_number(cli, object, key, number);
 	else
 		json_object_object_add(object, key, NULL);
 }
@@ -67,18 +67,18 @@ static json_object *binary_json(struct cli *cli, const char *name, const char *i
 				const therock_binary *binary)
 {
 	const char *const order = therock_binary_big_endian(binary) ? "big" : "little";
-	json_object *const file = batch_object(cli);
-	json_object *const kernels = batch_array(cli);
+	json_object *const file = cli_json_object(cli);
+	json_object *const kernels = cli_json_array(cli);
 
-	batch_set_text(cli, file, "path", name);
+	cli_json_set_text(cli, file, "path", name);
 	if (installed)
-		batch_set_text(cli, file, "installed", installed);
-	batch_set_text(cli, file, "kind", therock_binary_kind(binary));
-	batch_set_text(cli, file, "machine", therock_binary_machine(binary));
+		cli_json_set_text(cli, file, "installed", installed);
+	cli_json_set_text(cli, file, "kind", therock_binary_kind(binary));
+	cli_json_set_text(cli, file, "machine", therock_binary_machine(binary));
 	set_unless_zero(cli, file, "bits", therock_binary_bits(binary));
-	batch_set_text(cli, file, "byte_order", therock_binary_bits(binary) ? order : NULL);
-	batch_set_text(cli, file, "interpreter", therock_binary_interpreter(binary));
-	batch_set_text(cli, file, "soname", therock_binary_soname(binary));
+	cli_json_set_text(cli, file, "byte_order", therock_binary_bits(binary) ? order : NULL);
+	cli_json_set_text(cli, file, "interpreter", therock_binary_interpreter(binary));
+	cli_json_set_text(cli, file, "soname", therock_binary_soname(binary));
 	json_object_object_add(file, "needed", cli_json_list(cli, therock_binary_needed(binary)));
 	json_object_object_add(file, "runpath", cli_json_list(cli, therock_binary_runpath(binary)));
 	json_object_object_add(file, "rpath", cli_json_list(cli, therock_binary_rpath(binary)));

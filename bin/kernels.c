@@ -26,12 +26,12 @@ struct request {
 
 static void print_json(struct cli *cli, const therock_kernels *kernels)
 {
-	json_object *const report = cli_need(cli, json_object_new_object());
-	json_object *const items = cli_need(cli, json_object_new_array());
+	json_object *const report = cli_json_object(cli);
+	json_object *const items = cli_json_array(cli);
 	const therock_kernel *kernel;
 
 	for (size_t i = 0; (kernel = therock_kernels_get(kernels, i)); i++) {
-		json_object *const item = cli_need(cli, json_object_new_object());
+		json_object *const item = cli_json_object(cli);
 		const char *const fields[][2] = {
 			{ "name", therock_kernel_name(kernel) },
 			{ "target", therock_kernel_target(kernel) },
@@ -42,11 +42,10 @@ static void print_json(struct cli *cli, const therock_kernels *kernels)
 		};
 
 		for (size_t j = 0; j < sizeof fields / sizeof fields[0]; j++)
-			json_object_object_add(item, fields[j][0],
-					       cli_json_text(cli, fields[j][1]));
+			cli_json_set_text(cli, item, fields[j][0], fields[j][1]);
 		json_object_array_add(items, item);
 	}
-	json_object_object_add(report, "store", cli_json_text(cli, therock_kernels_store(kernels)));
+	cli_json_set_text(cli, report, "store", therock_kernels_store(kernels));
 	json_object_object_add(report, "kernels", items);
 	json_object_object_add(report, "problems",
 			       cli_json_list(cli, therock_kernels_problems(kernels)));
@@ -210,9 +209,9 @@ static int print_path(struct cli *cli, const struct request *request)
 				     &request->options, &path);
 
 	if (path && cli->json) {
-		json_object *const object = cli_need(cli, json_object_new_object());
+		json_object *const object = cli_json_object(cli);
 
-		json_object_object_add(object, "path", cli_json_text(cli, path));
+		cli_json_set_text(cli, object, "path", path);
 		cli_json_print(cli, object);
 	} else if (path) {
 		cli_result(path);

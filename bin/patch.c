@@ -72,18 +72,17 @@ static const char *tag_name(const therock_patch *patch)
 
 static json_object *describe(struct cli *cli, const char *path, const therock_patch *patch)
 {
-	json_object *const file = cli_need(cli, json_object_new_object());
+	json_object *const file = cli_json_object(cli);
 
-	json_object_object_add(file, "path", cli_json_text(cli, path));
+	cli_json_set_text(cli, file, "path", path);
 	if (!patch) {
-		json_object_object_add(file, "error",
-				       cli_json_text(cli, therock_error_message(cli->ctx)));
+		cli_json_set_text(cli, file, "error", therock_error_message(cli->ctx));
 		return file;
 	}
 	json_object_object_add(
 		file, "changed",
 		cli_need(cli, json_object_new_boolean(therock_patch_changed(patch))));
-	json_object_object_add(file, "tag", cli_json_text(cli, tag_name(patch)));
+	cli_json_set_text(cli, file, "tag", tag_name(patch));
 	json_object_object_add(file, "before",
 			       cli_json_list(cli, therock_patch_old_entries(patch)));
 	json_object_object_add(file, "after", cli_json_list(cli, therock_patch_new_entries(patch)));
@@ -123,8 +122,8 @@ static void print_plan(const char *path, const therock_patch *patch)
 
 static int patch_all(struct cli *cli, const therock_patch_options *options)
 {
-	json_object *const files = cli_need(cli, json_object_new_array());
-	json_object *const report = cli_need(cli, json_object_new_object());
+	json_object *const files = cli_json_array(cli);
+	json_object *const report = cli_json_object(cli);
 	int worst = EXIT_SUCCESS;
 
 	json_object_object_add(report, "files", files);

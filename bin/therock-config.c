@@ -35,7 +35,7 @@ struct request {
 
 static void print_json(struct cli *cli, const char *key, json_object *value)
 {
-	json_object *const object = cli_need(cli, json_object_new_object());
+	json_object *const object = cli_json_object(cli);
 
 	json_object_object_add(object, key, value);
 	cli_json_print(cli, object);
@@ -109,7 +109,7 @@ static void print_line(struct cli *cli, const struct line *line, therock_format 
 
 static void print_line_json(struct cli *cli, const struct line *line)
 {
-	json_object *const object = cli_need(cli, json_object_new_object());
+	json_object *const object = cli_json_object(cli);
 
 	if (line->cflags)
 		json_object_object_add(object, "cflags", cli_json_list(cli, line->cflags));
@@ -117,7 +117,7 @@ static void print_line_json(struct cli *cli, const struct line *line)
 		json_object_object_add(object, "libs", cli_json_list(cli, line->libs));
 	if (line->entries) {
 		json_object_object_add(object, "rpaths", cli_json_list(cli, line->entries));
-		json_object_object_add(object, "rpaths_text", cli_json_text(cli, line->texts[2]));
+		cli_json_set_text(cli, object, "rpaths_text", line->texts[2]);
 	}
 	cli_json_print(cli, object);
 }
@@ -245,7 +245,7 @@ static int print_gpus(struct cli *cli)
 				therock_list_get(asked, i));
 	}
 	if (cli->json) {
-		json_object *const object = cli_need(cli, json_object_new_object());
+		json_object *const object = cli_json_object(cli);
 
 		json_object_object_add(object, "gpus", cli_json_list(cli, asked));
 		json_object_object_add(object, "hardware", cli_json_list(cli, real));

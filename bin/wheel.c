@@ -116,9 +116,9 @@ static int run_name(struct cli *cli, const struct choices *choices)
 	cli_check(cli,
 		  therock_wheel_name(cli->ctx, &choices->packing.naming, choices->sdist, &name));
 	if (cli->json) {
-		json_object *const report = cli_need(cli, json_object_new_object());
+		json_object *const report = cli_json_object(cli);
 
-		json_object_object_add(report, "name", cli_json_text(cli, name));
+		cli_json_set_text(cli, report, "name", name);
 		cli_json_print(cli, report);
 	} else {
 		cli_result(name);
@@ -130,15 +130,14 @@ static int run_name(struct cli *cli, const struct choices *choices)
 static json_object *describe(struct cli *cli, const char *input, const char *path,
 			     const therock_list *patched)
 {
-	json_object *const wheel = cli_need(cli, json_object_new_object());
+	json_object *const wheel = cli_json_object(cli);
 
-	json_object_object_add(wheel, "input", cli_json_text(cli, input));
+	cli_json_set_text(cli, wheel, "input", input);
 	if (path) {
-		json_object_object_add(wheel, "path", cli_json_text(cli, path));
+		cli_json_set_text(cli, wheel, "path", path);
 		json_object_object_add(wheel, "patched", cli_json_list(cli, patched));
 	} else {
-		json_object_object_add(wheel, "error",
-				       cli_json_text(cli, therock_error_message(cli->ctx)));
+		cli_json_set_text(cli, wheel, "error", therock_error_message(cli->ctx));
 	}
 	return wheel;
 }
@@ -198,8 +197,8 @@ static int run_writing(struct cli *cli, struct choices *choices)
 		cli_need(cli, NULL);
 	tzset();
 
-	json_object *const report = cli_need(cli, json_object_new_object());
-	json_object *const wheels = cli_need(cli, json_object_new_array());
+	json_object *const report = cli_json_object(cli);
+	json_object *const wheels = cli_json_array(cli);
 	json_object_object_add(report, "wheels", wheels);
 	for (; *input && worst != EXIT_USAGE; input++) {
 		const int status = write_one(cli, choices, *input, wheels);
