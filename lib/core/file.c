@@ -130,3 +130,37 @@ therock_status therock_dir_match(therock_ctx *ctx, const char *dir, const char *
 		TRY(therock_list_addf(ctx, paths, "%s/%s", dir, name));
 	return THEROCK_OK;
 }
+
+uint64_t therock_number_at(const void *bytes, size_t width, bool big_endian)
+{
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < width; i++)
+		number = number << 8 | ((const uint8_t *)bytes)[big_endian ? i : width - 1 - i];
+	return number;
+}
+
+therock_status therock_fail_truncated(therock_ctx *ctx, const char *name)
+{
+	return FAIL(ctx, THEROCK_E_FORMAT,
+		    "%s is truncated: its headers point past its end\n  copy or build it again",
+		    name);
+}
+
+therock_status therock_read_at(therock_ctx *ctx, int fd, const char *name, uint64_t offset,
+			       void *to, size_t size)
+{
+	if (offset > (uint64_t)INT64_MAX - size)
+		return therock_fail_truncated(ctx, name);
+	for (size_t done = 0; done < size;) {
+		const ssize_t got =
+			pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
+
+		if (got < 0 && errno != EINTR)
+			return FAIL_ERRNO(ctx, "cannot read %s", name);
+		if (got == 0)
+			return therock_fail_truncated(ctx, name);
+		done += got > 0 ? (size_t)got : 0;
+	}
+	return THEROCK_OK;
+}

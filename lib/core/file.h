@@ -32,4 +32,14 @@ therock_status therock_dir_names(therock_ctx *ctx, const char *dir, const char *
 therock_status therock_dir_match(therock_ctx *ctx, const char *dir, const char *pattern,
 				 therock_list *paths);
 
+/* An unsigned number of width bytes. */
+uint64_t therock_number_at(const void *bytes, size_t width, bool big_endian);
+
+/* Reads exactly size bytes of a file; THEROCK_E_FORMAT if it ends first. */
+therock_status therock_read_at(therock_ctx *ctx, int fd, const char *name, uint64_t offset,
+			       void *to, size_t size);
+
+/* THEROCK_E_FORMAT, for a file that ends too soon. */
+therock_status therock_fail_truncated(therock_ctx *ctx, const char *name);
+
 #endif

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 static therock_status cannot_write(therock_ctx *ctx, const struct therock_output *output)
 {
@@ -159,4 +160,14 @@ bool therock_remove_tree(const char *path)
 	if (remove(path) != 0)
 		nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	return lstat(path, &status) != 0;
+}
+
+bool therock_size_allowed(size_t size)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
+		return true;
+	errno = EFBIG;
+	return false;
 }

@@ -47,4 +47,7 @@ therock_status therock_dir_make(therock_ctx *ctx, const char *path, mode_t mode)
 /* Removes a file or a whole tree, never following a link. False if something is left. */
 bool therock_remove_tree(const char *path);
 
+/* Whether a file of this size can be written; past the process's limit, a write raises SIGXFSZ. */
+bool therock_size_allowed(size_t size);
+
 #endif

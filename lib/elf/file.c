@@ -18,40 +18,6 @@ bool therock_elf_magic(const void *bytes, size_t size)
 	return size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0;
 }
 
-uint64_t therock_number_at(const void *bytes, size_t width, bool big_endian)
-{
-	uint64_t number = 0;
-
-	for (size_t i = 0; i < width; i++)
-		number = number << 8 | ((const uint8_t *)bytes)[big_endian ? i : width - 1 - i];
-	return number;
-}
-
-static therock_status cut_short(therock_ctx *ctx, const char *name)
-{
-	return FAIL(ctx, THEROCK_E_FORMAT,
-		    "%s is truncated: its headers point past its end\n  copy or build it again",
-		    name);
-}
-
-therock_status therock_read_at(therock_ctx *ctx, int fd, const char *name, uint64_t offset,
-			       void *to, size_t size)
-{
-	if (offset > (uint64_t)INT64_MAX - size)
-		return cut_short(ctx, name);
-	for (size_t done = 0; done < size;) {
-		const ssize_t got =
-			pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
-
-		if (got < 0 && errno != EINTR)
-			return FAIL_ERRNO(ctx, "cannot read %s", name);
-		if (got == 0)
-			return cut_short(ctx, name);
-		done += got > 0 ? (size_t)got : 0;
-	}
-	return THEROCK_OK;
-}
-
 bool therock_elf_holds(const struct therock_elf *elf, uint64_t offset, uint64_t size)
 {
 	return offset <= elf->size && size <= elf->size - offset;
@@ -61,7 +27,7 @@ therock_status therock_elf_read(therock_ctx *ctx, const struct therock_elf *elf,
 				void *to, size_t size)
 {
 	if (!therock_elf_holds(elf, offset, size))
-		return cut_short(ctx, elf->name);
+		return therock_fail_truncated(ctx, elf->name);
 	if (!elf->bytes)
 		return therock_read_at(ctx, elf->fd, elf->name, offset, to, size);
 	memcpy(to, (const char *)elf->bytes + offset, size);
@@ -88,7 +54,7 @@ static therock_status check_start(therock_ctx *ctx, const struct therock_elf *el
 	const uint64_t table = EITHER(bytes, wide, Ehdr, e_shoff, big);
 	const size_t entry = wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 	if (size < (wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)))
-		return cut_short(ctx, elf->name);
+		return therock_fail_truncated(ctx, elf->name);
 	if (EITHER(bytes, wide, Ehdr, e_shnum, big) || !table ||
 	    !therock_elf_holds(elf, table, entry))
 		return THEROCK_OK;
@@ -118,7 +84,7 @@ static therock_status read_headers(therock_ctx *ctx, struct therock_elf *elf)
 		return FAIL(ctx, THEROCK_E_FORMAT,
 			    "%s is damaged: its program headers have the wrong size", elf->name);
 	if (!therock_elf_holds(elf, elf->header.e_phoff, count * elf->header.e_phentsize))
-		return cut_short(ctx, elf->name);
+		return therock_fail_truncated(ctx, elf->name);
 	elf->segments = calloc(count, sizeof *elf->segments);
 	if (!elf->segments)
 		return FAIL_MEMORY(ctx);
@@ -161,7 +127,7 @@ therock_status therock_elf_check_whole(therock_ctx *ctx, const struct therock_el
 
 		if (segment->p_type == PT_LOAD && segment->p_filesz &&
 		    !therock_elf_holds(elf, segment->p_offset, segment->p_filesz))
-			return cut_short(ctx, elf->name);
+			return therock_fail_truncated(ctx, elf->name);
 	}
 	return THEROCK_OK;
 }

@@ -6,7 +6,7 @@
 #ifndef THEROCK_ELF_FILE_H
 #define THEROCK_ELF_FILE_H
 
-#include "core/list.h"
+#include "core/file.h"
 
 #include <gelf.h>
 
@@ -49,13 +49,6 @@ struct therock_elf_links {
 
 /* Whether bytes start as an ELF file does. */
 bool therock_elf_magic(const void *bytes, size_t size);
-
-/* An unsigned number of width bytes. */
-uint64_t therock_number_at(const void *bytes, size_t width, bool big_endian);
-
-/* Reads exactly size bytes of a file; THEROCK_E_FORMAT if it ends first. */
-therock_status therock_read_at(therock_ctx *ctx, int fd, const char *name, uint64_t offset,
-			       void *to, size_t size);
 
 /* These read the ELF header and the program headers. THEROCK_E_FORMAT for any other file. */
 therock_status therock_elf_open(therock_ctx *ctx, const char *name, int fd,

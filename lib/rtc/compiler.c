@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/compiler.h"
+#include "cache/entry.h"
+#include "cache/input.h"
 #include "core/context.h"
 #include "core/dirs.h"
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "install/install.h"
-#include "rtc/entry.h"
-#include "rtc/input.h"
 #include "rtc/pch.h"
 
 #include <inttypes.h>

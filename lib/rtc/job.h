@@ -3,9 +3,9 @@
 #ifndef THEROCK_RTC_JOB_H
 #define THEROCK_RTC_JOB_H
 
+#include "cache/entry.h"
+#include "hsaco/hsaco.h"
 #include "rtc/compiler.h"
-#include "rtc/entry.h"
-#include "rtc/hsaco.h"
 
 struct therock_program {
 	struct therock_program *next;

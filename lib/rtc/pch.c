@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/pch.h"
-#include "rtc/input.h"
+#include "cache/input.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>

@@ -6,7 +6,7 @@
 #ifndef THEROCK_RTC_PCH_H
 #define THEROCK_RTC_PCH_H
 
-#include "rtc/cache.h"
+#include "cache/cache.h"
 #include "rtc/compiler.h"
 
 /* How many a context keeps in memory between calls, at 3 MB and a descriptor each. */

@@ -1,18 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/protocol.h"
+#include "core/output.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-bool therock_size_allowed(size_t size)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
-		return true;
-	errno = EFBIG;
-	return false;
-}
 
 bool therock_exchange_put(int fd, struct therock_span content)
 {

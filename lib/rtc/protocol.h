@@ -10,7 +10,7 @@
 #ifndef THEROCK_RTC_PROTOCOL_H
 #define THEROCK_RTC_PROTOCOL_H
 
-#include "rtc/record.h"
+#include "cache/record.h"
 
 #include <libtherock/compile.h>
 
@@ -34,9 +34,6 @@ enum {
 	THEROCK_PASSED_PCH,
 	THEROCK_PASSED_COUNT,
 };
-
-/* Whether a file of this size can be written; past the process's limit, a write raises SIGXFSZ. */
-bool therock_size_allowed(size_t size);
 
 /* Replaces what an open file holds. False with errno set. */
 bool therock_exchange_put(int fd, struct therock_span content);

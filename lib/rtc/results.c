@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/results.h"
-#include "rtc/input.h"
+#include "cache/input.h"
 #include "rtc/plan.h"
 
 #include <limits.h>

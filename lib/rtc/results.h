@@ -3,7 +3,7 @@
 #ifndef THEROCK_RTC_RESULTS_H
 #define THEROCK_RTC_RESULTS_H
 
-#include "rtc/cache.h"
+#include "cache/cache.h"
 #include "rtc/job.h"
 
 /* Ends the job if the cache has its code. Fails only for memory. */

@@ -4,7 +4,7 @@
 #include "core/output.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "elf/loader.h"
+#include "loader/loader.h"
 #include "target/target.h"
 
 /* For a wheel that serves any Python. */

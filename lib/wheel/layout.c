@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Inspecting and checking a wheel. */
 #include "wheel/layout.h"
+#include "check/checker.h"
 #include "core/context.h"
 #include "core/path.h"
-#include "elf/checker.h"
 #include "wheel/layout-place.h"
 
 enum {

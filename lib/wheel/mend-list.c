@@ -2,8 +2,8 @@
 /* The list of one binary. Directories here are those of a venv, such as "/bin" or "/lib". */
 #include "core/path.h"
 #include "core/text.h"
-#include "elf/entry.h"
-#include "elf/patch.h"
+#include "patch/patch.h"
+#include "rpath/entry.h"
 #include "wheel/mend.h"
 
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "wheel/mend.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "elf/patch.h"
-#include "elf/rewrite.h"
+#include "patch/patch.h"
+#include "patch/rewrite.h"
 #include "wheel/spool.h"
 
 #include <fnmatch.h>

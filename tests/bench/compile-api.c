@@ -7,8 +7,8 @@
  */
 #include <therock.h>
 
+#include "cache/cache.h"
 #include "core/file.h"
-#include "rtc/cache.h"
 #include "rtc/job.h"
 
 #include <err.h>

@@ -9,7 +9,7 @@ WHERE='[.files[0].libraries[] | "\(.path // .name | ltrimstr(env.PWD + "/")):\(.
 
 against_ldso() {
 	need /usr/bin/python3
-	"${enter[@]}" /usr/bin/python3 -B "$TEST_SOURCE/tests/elf/against_ldso.py" "$@"
+	PYTHONPATH=$TEST_SOURCE/tests/elf "${enter[@]}" /usr/bin/python3 -B "$TEST_SOURCE/tests/loader/against_ldso.py" "$@"
 }
 
 @test "it agrees with ld.so on every library of conda's ROCm" {

@@ -82,7 +82,7 @@ two_code_objects() {
 	code_object gfx90a:sramecc+:xnack- four.hsaco -mcode-object-version=4
 	need clang-19
 	clang-19 --target=amdgcn-amd-amdhsa -mcpu=gfx1201 -nogpulib -O2 -c -mcode-object-version=5 \
-		"$TEST_SOURCE/tests/elf/kernels.cl" -o five.o
+		"$TEST_SOURCE/tests/gpu/kernels.cl" -o five.o
 	same "$(ask '[.files[] | .targets[], .code_object_version, .kernels[1].name]' inspect four.hsaco five.o)" \
 		'["gfx90a:sramecc+:xnack-",4,"spill","gfx1201",5,"spill"]'
 	printf '\xfe' | dd of=five.o bs=1 seek=48 conv=notrunc status=none

@@ -71,14 +71,14 @@ man_options() {
 @test "the commands use only the public API and lib/wheel" {
 	declared >allowed
 	nm --defined-only "$TEST_BUILD"/lib/.libs/libwheel.a | awk '{ print $3 }' >>allowed
-	find "$TEST_BUILD/bin" -name '*.o' ! -name '*worker*' -exec nm -u {} + | awk '$2 ~ /^therock_/ { print $2 }' | sort -u >used
+	find "$TEST_BUILD/bin" -name '*.o' ! -path '*/bin/worker/*' -exec nm -u {} + | awk '$2 ~ /^therock_/ { print $2 }' | sort -u >used
 	[ -s used ]
 	same "$(grep -vxFf allowed used)" ""
 }
 
 @test "a folder of lib uses only the folders above it" {
 	allowed=
-	for folder in core target install rpath elf rtc wheel; do
+	for folder in core target install rpath elf gpu loader check patch cache hsaco rtc store wheel; do
 		allowed+="${allowed:+|}$folder"
 		same "$(grep -r '^#include "' "$TEST_SOURCE/lib/$folder" --include='*.[ch]' | grep -vE "\"($allowed)/")" ""
 	done

@@ -45,7 +45,7 @@ block() {
 }
 
 @test "the troubleshooting page quotes messages that the source has" {
-	cat "$TEST_SOURCE"/{lib/*,bin}/*.[ch] | tr -d '\\\n\t' | sed 's/" *"//g' >source
+	cat "$TEST_SOURCE"/{lib/*,bin,bin/worker}/*.[ch] | tr -d '\\\n\t' | sed 's/" *"//g' >source
 	while read -r message; do
 		grep -qF -- "$message" source || fail "no message has: $message"
 	done < <(sed -n '/^## From libtherock/,$p' docs/troubleshooting.md | cut -sd'|' -f2 |

@@ -90,5 +90,5 @@ loads_of() {
 # reshape HOW FILE: see elf-shapes.py.
 reshape() {
 	need /usr/bin/python3
-	/usr/bin/python3 "$TEST_SOURCE/tests/elf/elf-shapes.py" "$@"
+	/usr/bin/python3 "$TEST_SOURCE/tests/patch/elf-shapes.py" "$@"
 }

@@ -44,13 +44,13 @@ with_list() {
 code_object() {
 	need clang ld.lld
 	clang --target=amdgcn-amd-amdhsa "-mcpu=$1" -nogpulib -O2 -cl-kernel-arg-info \
-		"$TEST_SOURCE/tests/elf/kernels.cl" -o "${@:2}"
+		"$TEST_SOURCE/tests/gpu/kernels.cl" -o "${@:2}"
 }
 
 # python CODE [ARGUMENT]...: with tiny_elf as elf, and the functions of gpu_files.
 python() {
 	need /usr/bin/python3
-	PYTHONPATH=$TEST_SOURCE/tests/elf /usr/bin/python3 -B -c \
+	PYTHONPATH=$TEST_SOURCE/tests/elf:$TEST_SOURCE/tests/gpu /usr/bin/python3 -B -c \
 		"import sys, tiny_elf as elf; from gpu_files import *"$'\n'"$1" "${@:2}"
 }
 

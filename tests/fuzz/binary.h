@@ -3,8 +3,8 @@
 #ifndef THEROCK_TESTS_FUZZ_BINARY_H
 #define THEROCK_TESTS_FUZZ_BINARY_H
 
-#include "elf/binary.h"
 #include "fuzz.h"
+#include "gpu/binary.h"
 
 #include <therock.h>
 

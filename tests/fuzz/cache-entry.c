@@ -2,9 +2,9 @@
 /* Cache entries and counters: the input is tried as each, and as the body of a sound entry. */
 #include "fuzz.h"
 
-#include "rtc/cache.h"
-#include "rtc/hsaco.h"
-#include "rtc/input.h"
+#include "cache/cache.h"
+#include "cache/input.h"
+#include "hsaco/hsaco.h"
 
 static void use_body(therock_ctx *ctx, struct therock_span body)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* ld.so.cache, and the loader that names the default directories. */
 #include "binary.h"
-#include "elf/system.h"
+#include "loader/system.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A kernel manifest. */
-#include "rtc/manifest.h"
+#include "store/manifest.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+#include "cache/record.h"
+
+#include <endian.h>
+
+enum {
+	FIELD = 4,
+	HEAD = 2 * FIELD
+};
+
+void therock_little_add(struct therock_buffer *buffer, uint64_t number, size_t size)
+{
+	const uint64_t little = htole64(number);
+
+	therock_buffer_add(buffer, &little, size);
+}
+
+uint64_t therock_little_at(const void *bytes, size_t size)
+{
+	uint64_t little = 0;
+
+	memcpy(&little, bytes, size);
+	return le64toh(little);
+}
+
+void therock_record_add(struct therock_buffer *records, enum therock_tag tag, const void *data,
+			size_t size)
+{
+	if (size >= UINT32_MAX)
+		records->failed = true;
+	therock_little_add(records, tag, FIELD);
+	therock_little_add(records, size, FIELD);
+	therock_buffer_add(records, data, size);
+	therock_buffer_add(records, "", 1);
+}
+
+void therock_record_puts(struct therock_buffer *records, enum therock_tag tag, const char *text)
+{
+	therock_record_add(records, tag, text, strlen(text));
+}
+
+static bool take(struct therock_span *rest, struct therock_record *record)
+{
+	if (rest->size <= HEAD)
+		return false;
+	record->tag = (uint32_t)therock_little_at(rest->data, FIELD);
+	record->size = (size_t)therock_little_at(rest->data + FIELD, FIELD);
+	record->data = rest->data + HEAD;
+	if (record->size >= rest->size - HEAD || record->data[record->size] != '\0')
+		return false;
+	rest->data += HEAD + record->size + 1;
+	rest->size -= HEAD + record->size + 1;
+	return true;
+}
+
+bool therock_records_whole(struct therock_span records)
+{
+	struct therock_record record;
+
+	while (take(&records, &record))
+		continue;
+	return records.size == 0;
+}
+
+bool therock_record_next(struct therock_span *rest, enum therock_tag tag,
+			 struct therock_record *record)
+{
+	while (take(rest, record))
+		if (record->tag == tag)
+			return true;
+	return false;
+}
+
+const char *therock_record_text(struct therock_span records, enum therock_tag tag)
+{
+	struct therock_record record;
+
+	return therock_record_next(&records, tag, &record) ? record.data : NULL;
+}

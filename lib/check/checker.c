@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: MIT */
+/* Checking files, one or many. */
+#include "check/checker.h"
+#include "core/context.h"
+#include "install/install.h"
+
+static therock_status read_exports(therock_ctx *ctx, struct therock_checker *checker,
+				   const char *text)
+{
+	TRY(therock_list_split_words(ctx, &checker->exports, text));
+	if (checker->exports.count == 0)
+		return FAIL(
+			ctx, THEROCK_E_INVALID,
+			"the list of prefixes for exports is empty\n  name one, such as PyInit_");
+	/* A version script writes a prefix with a star. */
+	for (size_t i = 0; i < checker->exports.count; i++)
+		*strchrnul(checker->exports.items[i], '*') = '\0';
+	return THEROCK_OK;
+}
+
+therock_status therock_checker_start(therock_ctx *ctx, const therock_check_options *options,
+				     struct therock_checker *checker)
+{
+	therock_check_options own;
+	therock_rpath_options rpath;
+	const therock_install *named;
+
+	TRY(therock_options_read(ctx, &own, sizeof own, options));
+	TRY(therock_options_read(ctx, &rpath, sizeof rpath, own.rpath));
+	checker->dtags = rpath.dtags;
+	/* ROCm is looked for only to explain a miss, but a wrong --rocm is always an error. */
+	if (therock_ctx_rocm(ctx))
+		TRY(therock_install_get(ctx, &named));
+	if (own.rpath)
+		TRY(therock_rpath_entries(ctx, &rpath, &checker->expected));
+	if (own.exports)
+		TRY(read_exports(ctx, checker, own.exports));
+	TRY(therock_checker_read_gpus(ctx, checker, own.gpus));
+	return therock_loader_start(ctx, &checker->loader);
+}
+
+void therock_checker_clear(struct therock_checker *checker)
+{
+	therock_checker_forget_installs(checker);
+	therock_loader_clear(&checker->loader);
+	therock_list_clear(&checker->exports);
+	therock_list_free(checker->expected);
+	free(checker->gpus);
+}
+
+static void clear_audit(struct therock_audit *audit)
+{
+	therock_closure_clear(&audit->closure);
+	free(audit->objects);
+}
+
+static therock_status find_image(therock_ctx *ctx, struct therock_checker *checker,
+				 const char *path, const char *name, char **absolute,
+				 struct therock_image **image)
+{
+	struct therock_node *node;
+
+	TRY(therock_view_find_file(ctx, &checker->loader.view, path, absolute, &node));
+	return therock_loader_image(ctx, &checker->loader, node, name, image);
+}
+
+static therock_status load_path(therock_ctx *ctx, struct therock_checker *checker, const char *path,
+				struct therock_closure *closure)
+{
+	AUTO_FREE char *absolute = NULL;
+	struct therock_image *image;
+
+	TRY(find_image(ctx, checker, path, path, &absolute, &image));
+	if (image->problem)
+		return FAIL(ctx, image->status, "%s", image->problem);
+	return therock_closure_load(ctx, &checker->loader, image, absolute, closure);
+}
+
+therock_status therock_checker_add_importer(therock_ctx *ctx, struct therock_checker *checker,
+					    const char *path)
+{
+	AUTO_CLOSURE struct therock_closure closure = { 0 };
+	const therock_status status = load_path(ctx, checker, path, &closure);
+
+	/* Its own check will say what is wrong with it. */
+	if (status != THEROCK_OK || closure.missing)
+		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
+	for (size_t i = 1; i < closure.count; i++) {
+		struct therock_image *const image = closure.objects[i]->image;
+
+		if (image->node->placed && !image->importer)
+			TRY(therock_strdup(ctx, &image->importer, path));
+	}
+	return THEROCK_OK;
+}
+
+static therock_status trace(therock_ctx *ctx, struct therock_audit *audit,
+			    struct therock_image *image, const char *absolute)
+{
+	struct therock_closure *const closure = &audit->closure;
+	size_t first = 0;
+
+	TRY(therock_closure_load(ctx, &audit->checker->loader, image, absolute, closure));
+	if (closure->missing && image->importer) {
+		therock_closure_clear(closure);
+		TRY(load_path(ctx, audit->checker, image->importer, closure));
+		while (first + 1 < closure->count && closure->objects[first]->image != image)
+			first++;
+	}
+	return therock_audit_trace(ctx, audit, closure->objects[first]);
+}
+
+static therock_status audit_elf(therock_ctx *ctx, struct therock_audit *audit,
+				struct therock_image *image, const char *absolute)
+{
+	if (image->problem)
+		return FAIL(ctx, image->status, "%s", image->problem);
+	if (image->abi.machine == EM_AMDGPU || image->links.count == 0)
+		return therock_checker_judge_code(ctx, audit->checker, image, audit->subject->name,
+						  audit->report);
+	TRY(trace(ctx, audit, image, absolute));
+	TRY(therock_audit_missing(ctx, audit));
+	TRY(therock_audit_lists(ctx, audit));
+	TRY(therock_audit_installs(ctx, audit));
+	TRY(therock_audit_gpus(ctx, audit));
+	return therock_audit_exports(ctx, audit);
+}
+
+static therock_status audit_bundle(therock_ctx *ctx, struct therock_audit *audit,
+				   struct therock_image *image)
+{
+	const char *const name = audit->subject->name;
+
+	if (!image->binary)
+		TRY(therock_binary_load(ctx, &audit->checker->loader.view, image->node, name, 0,
+					&image->binary));
+	return therock_checker_judge_code(ctx, audit->checker, image, name, audit->report);
+}
+
+therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *checker,
+				   const struct therock_subject *subject, therock_report **result)
+{
+	AUTO(therock_report_freep) therock_report *report = calloc(1, sizeof *report);
+	AUTO(clear_audit) struct therock_audit audit = { checker, subject, .report = report };
+	AUTO_FREE char *absolute = NULL;
+	struct therock_image *image;
+
+	*result = NULL;
+	if (!report)
+		return FAIL_MEMORY(ctx);
+	TRY(find_image(ctx, checker, subject->path, subject->name, &absolute, &image));
+	TRY(image->is_elf ? audit_elf(ctx, &audit, image, absolute)
+			  : audit_bundle(ctx, &audit, image));
+	*result = TAKE(report);
+	return THEROCK_OK;
+}
+
+therock_status therock_check_file(therock_ctx *ctx, const char *path,
+				  const therock_check_options *options, therock_report **report)
+{
+	AUTO_CHECKER struct therock_checker checker = { 0 };
+
+	*report = NULL;
+	TRY(therock_checker_start(ctx, options, &checker));
+	return therock_checker_run(
+		ctx, &checker, &(struct therock_subject){ path, path, checker.expected }, report);
+}
+
+therock_status therock_check_files(therock_ctx *ctx, const char *const *paths,
+				   const therock_check_options *options, therock_report_fn fn,
+				   void *data)
+{
+	AUTO_CHECKER struct therock_checker checker = { 0 };
+
+	TRY(therock_checker_start(ctx, options, &checker));
+	for (; *paths; paths++) {
+		const struct therock_subject subject = { *paths, *paths, checker.expected };
+		AUTO(therock_report_freep) therock_report *report = NULL;
+
+		if (therock_checker_run(ctx, &checker, &subject, &report) == THEROCK_E_NO_MEMORY)
+			return THEROCK_E_NO_MEMORY;
+		if (!fn(data, *paths, report))
+			return FAIL(ctx, THEROCK_E_CANCELLED, "the check was stopped after %s",
+				    *paths);
+	}
+	return THEROCK_OK;
+}

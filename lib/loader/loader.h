@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT */
+/* The model of glibc's loader. It sees each file as it was when it first looked. */
+#ifndef THEROCK_LOADER_LOADER_H
+#define THEROCK_LOADER_LOADER_H
+
+#include "gpu/binary.h"
+#include "loader/system.h"
+
+#include <libtherock/check.h>
+
+/* A file that was read, once for all the closures that it is in. */
+struct therock_image {
+	struct therock_node *node;
+	bool is_elf;
+	struct therock_abi abi;
+	GElf_Ehdr header;
+	struct therock_elf_links links;
+	therock_status status;  /* of reading it */
+	char *problem;          /* why that failed */
+	char *rocm;             /* such as "libamdhip64", if it is one of ROCm's libraries */
+	therock_binary *binary; /* its GPU code, once that is asked for */
+	char *importer;         /* in a wheel, a file that loads it, with nothing missing */
+};
+
+/* A directory to look in. */
+struct therock_place {
+	struct therock_node *dir;
+	char *path;  /* as the loader would write it, but tidy */
+	char *entry; /* of the list */
+	bool subdir; /* for some CPUs only */
+};
+
+/* A search list, expanded for one origin. It keeps only the directories that exist. */
+struct therock_places {
+	char *key;
+	size_t entry_count;
+	struct therock_place *items;
+	size_t count;
+};
+
+struct therock_loader {
+	struct therock_view view;
+	struct therock_map images;
+	struct therock_map lists;
+	struct therock_system **systems;
+	size_t system_count;
+	char *library_path; /* with colons only */
+	char *cwd;
+	/* Files that were placed in the view do not find this machine's ROCm. */
+	bool without_rocm;
+};
+
+enum therock_via {
+	THEROCK_VIA_LOADED,
+	THEROCK_VIA_INTERPRETER,
+	THEROCK_VIA_PATH,
+	THEROCK_VIA_RPATH,
+	THEROCK_VIA_ENVIRONMENT,
+	THEROCK_VIA_RUNPATH,
+	THEROCK_VIA_CACHE,
+	THEROCK_VIA_DEFAULT,
+};
+
+/* An image as one process would have it. */
+struct therock_object {
+	struct therock_image *image;
+	char *path; /* that it was opened by */
+	char *origin;
+	struct therock_object *loader;       /* that first needed it */
+	const struct therock_places *places; /* its RUNPATH, or else its RPATH; NULL for neither */
+	enum therock_via via;
+	const char *entry;
+	char *shadowed; /* what the RUNPATH would have given, had LD_LIBRARY_PATH not won */
+	bool queued;
+	size_t first_edge; /* it has one for each DT_NEEDED */
+	const therock_dependency *reported;
+};
+
+struct therock_edge {
+	const char *name;
+	struct therock_object *from;
+	struct therock_object *to;           /* NULL if it is missing */
+	char *refusal;                       /* why the loader would stop at a file of that name */
+	const struct therock_image *foreign; /* one that was passed over */
+};
+
+struct therock_closure {
+	struct therock_loader *loader;
+	const struct therock_system *system;
+	const struct therock_places *environment;
+	const struct therock_places *defaults;
+	struct therock_object **objects; /* in load order, the checked file first */
+	size_t count;
+	struct therock_object *interpreter; /* among them only if one needs it */
+	struct therock_edge *edges;
+	size_t edge_count;
+	size_t missing;
+	struct therock_map names;
+	size_t steps;
+};
+
+/* One of the lists that are searched for an object's libraries. */
+struct therock_source {
+	enum therock_via via;
+	const struct therock_object *owner;  /* of an RPATH or a RUNPATH */
+	const struct therock_places *places; /* NULL for ld.so.cache */
+};
+
+#define AUTO_CLOSURE AUTO(therock_closure_clear)
+
+therock_status therock_loader_start(therock_ctx *ctx, struct therock_loader *loader);
+void therock_loader_clear(struct therock_loader *loader);
+
+/* Reads a regular file, which messages call name. One that is damaged has a status. */
+therock_status therock_loader_image(therock_ctx *ctx, struct therock_loader *loader,
+				    struct therock_node *node, const char *name,
+				    struct therock_image **result);
+
+/* The system that would load an image. */
+therock_status therock_loader_system(therock_ctx *ctx, struct therock_loader *loader,
+				     const struct therock_image *image,
+				     const struct therock_system **system);
+
+/* Sets *stem if name, perhaps with the hash that auditwheel adds, is one of ROCm's libraries. */
+therock_status therock_rocm_stem(therock_ctx *ctx, const char *name, char **stem);
+
+/* Replaces $ORIGIN, $LIB and $PLATFORM in text, and makes it absolute, with the sysroot. */
+therock_status therock_closure_expand(therock_ctx *ctx, const struct therock_closure *closure,
+				      const struct therock_object *object, const char *text,
+				      char **path);
+
+/* Expands a list of an object, or of the process. The text must last as long as the loader. */
+therock_status therock_closure_places(therock_ctx *ctx, const struct therock_closure *closure,
+				      const struct therock_object *object, const char *text,
+				      const struct therock_places **result);
+void therock_places_free(void *value);
+
+/* Moves a source, which starts zeroed, to the next that is searched. False after the last. */
+bool therock_closure_next_source(const struct therock_closure *closure,
+				 const struct therock_object *object,
+				 struct therock_source *source);
+
+/* Loads a sound image, which is at an absolute path, and all that it needs. */
+therock_status therock_closure_load(therock_ctx *ctx, struct therock_loader *loader,
+				    struct therock_image *image, const char *path,
+				    struct therock_closure *closure);
+void therock_closure_clear(struct therock_closure *closure);
+
+/* What a search gave. Zero it and declare it with AUTO_FOUND. */
+struct therock_found {
+	struct therock_image *image; /* NULL if nothing can be loaded */
+	char *path;
+	enum therock_via via;
+	const char *entry;
+	char *shadowed;
+};
+
+#define AUTO_FOUND AUTO(therock_found_clear)
+
+/* Looks for the library of an edge, and notes in the edge what was in the way. */
+therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *closure,
+				      struct therock_edge *edge, struct therock_found *found);
+void therock_found_clear(struct therock_found *found);
+
+#endif

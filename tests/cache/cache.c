@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: MIT */
+/* The cache through the API, in a context that stays warm. tests/bin/cache*.bats have the rest. */
+#include "../rtc/support.h"
+#include "oom.h"
+
+#include "cache/cache.h"
+#include "core/file.h"
+#include "core/output.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/inotify.h>
+
+#define USES_HEADER "#include <value.h>\n" KERNEL("*x = VALUE;")
+#define WITH_HEADERS OPTIONS(.include_dirs = STRINGS("inc"))
+
+static uint64_t figure(therock_ctx *ctx, therock_cache_figure which)
+{
+	therock_cache_stats *stats;
+
+	CHECK_OK(therock_cache_stats_read(ctx, &stats));
+	CHECK_TEXT(therock_cache_stats_dir(stats), tap_path("cache"));
+
+	const uint64_t value = therock_cache_stats_get(stats, which);
+	therock_cache_stats_free(stats);
+	return value;
+}
+
+TEST_BOTH(a_hit_starts_no_worker_and_the_key_covers_headers_in_memory)
+{
+	const therock_compile_options *const one =
+		OPTIONS(.header_names = STRINGS("value.h"),
+			.header_texts = STRINGS("#define VALUE 1"));
+	const therock_compile_options *const two =
+		OPTIONS(.header_names = STRINGS("value.h"),
+			.header_texts = STRINGS("#define VALUE 2"));
+
+	CHECK(compile(ctx, USES_HEADER, one) == THEROCK_ORIGIN_COMPILER);
+	CHECK_OK(therock_ctx_set_rocm(ctx, NULL));
+	CHECK(compile(ctx, USES_HEADER, one) == THEROCK_ORIGIN_CACHE && no_children());
+	CHECK(compile(ctx, USES_HEADER, two) == THEROCK_ORIGIN_COMPILER);
+	CHECK(figure(ctx, THEROCK_CACHE_HITS) == 1 && figure(ctx, THEROCK_CACHE_MISSES) == 2);
+	CHECK(figure(ctx, THEROCK_CACHE_ENTRIES) == 2 && figure(ctx, 99) == 0);
+}
+
+TEST_BOTH(a_warm_worker_follows_the_caller_into_another_directory)
+{
+	AUTO_CODE therock_hsaco *first = NULL;
+	AUTO_CODE therock_hsaco *second = NULL;
+
+	tap_write("a/inc/value.h", "#define VALUE 1");
+	tap_write("b/inc/value.h", "#define VALUE 2");
+	CHECK(chdir("a") == 0);
+	CHECK_OK(therock_compile(ctx, USES_HEADER, "gfx90a", WITH_HEADERS, &first));
+
+	const pid_t worker = worker_pid(ctx);
+	CHECK(chdir("../b") == 0);
+	CHECK_OK(therock_compile(ctx, USES_HEADER, "gfx90a", WITH_HEADERS, &second));
+	CHECK(!same_code(ctx, first, second) && worker_pid(ctx) == worker);
+	CHECK(chdir("../a") == 0 &&
+	      compile(ctx, USES_HEADER, WITH_HEADERS) == THEROCK_ORIGIN_CACHE);
+}
+
+/* Waits until the compiler has read the header, and opened the one after it. */
+static void *edit_header(void *watch)
+{
+	struct inotify_event event;
+	FILE *file;
+
+	CHECK(read(*(int *)watch, &event, sizeof event) > 0 && (file = fopen("inc/value.h", "r+")));
+	CHECK(fputs("#define VALUE 2", file) >= 0 && fclose(file) == 0);
+	return NULL;
+}
+
+TEST_BOTH(a_header_edited_during_the_compile_gives_a_fresh_compile)
+{
+	const char *const source = USES_HEADER "#include <after.h>\n";
+	AUTO_CODE therock_hsaco *during = NULL;
+	AUTO_CODE therock_hsaco *after = NULL;
+	AUTO_CLOSE int watch = inotify_init1(IN_CLOEXEC);
+	pthread_t editor;
+
+	tap_write("inc/value.h", "#define VALUE 1");
+	tap_write("inc/after.h", "");
+	CHECK(inotify_add_watch(watch, "inc/after.h", IN_OPEN) >= 0);
+	CHECK(pthread_create(&editor, NULL, edit_header, &watch) == 0);
+	CHECK_OK(therock_compile(ctx, source, "gfx90a", WITH_HEADERS, &during));
+	pthread_join(editor, NULL);
+	CHECK_OK(therock_compile(ctx, source, "gfx90a", WITH_HEADERS, &after));
+	CHECK(therock_hsaco_origin(after) == THEROCK_ORIGIN_COMPILER &&
+	      !same_code(ctx, during, after));
+}
+
+TEST(an_upgrade_in_place_retires_the_warm_worker)
+{
+	if (!therock_is_file(tap_format("%s/lib/libLLVM.so.19.1", tap_rocm(TAP_CONDA))))
+		tap_skip("this install has no LLVM of its own");
+	tap_shell(tap_format("mkdir -p rocm/lib && cp -s %s/lib/*.so* rocm/lib",
+			     tap_rocm(TAP_CONDA)));
+	CHECK_OK(therock_ctx_set_rocm(ctx, tap_path("rocm")));
+	compile(ctx, PLAIN, NULL);
+
+	const pid_t worker = worker_pid(ctx);
+	tap_shell("cd rocm/lib && cp -L libLLVM.so.19.1 new && mv new libLLVM.so.19.1");
+	CHECK(compile(ctx, PLAIN, OPTIONS(.flags = THEROCK_COMPILE_NO_PCH)) ==
+	      THEROCK_ORIGIN_COMPILER);
+	CHECK(worker_pid(ctx) != worker && figure(ctx, THEROCK_CACHE_MISSES_COMPILER) == 1);
+	CHECK(compile(ctx, PLAIN, NULL) == THEROCK_ORIGIN_CACHE);
+	/* As another machine has it: the same bytes and time, in another inode. */
+	tap_shell("cd rocm/lib && cp -p libLLVM.so.19.1 new && mv new libLLVM.so.19.1");
+	CHECK(compile(ctx, PLAIN, NULL) == THEROCK_ORIGIN_CACHE);
+	tap_shell("cd rocm/lib && touch -r libLLVM.so.19.1 old && printf x | dd of=libLLVM.so.19.1 "
+		  "bs=1 seek=15 conv=notrunc status=none && touch -r old libLLVM.so.19.1");
+
+	therock_hsaco *code;
+	CHECK_FAILS(therock_compile(ctx, PLAIN, "gfx90a", NULL, &code), THEROCK_E_NO_ROCM,
+		    "cannot load");
+}
+
+TEST(no_flipped_bit_and_no_truncation_of_an_entry_goes_unseen)
+{
+	AUTO_BUFFER struct therock_buffer body = { 0 };
+	AUTO_BUFFER struct therock_buffer file = { 0 };
+	const struct therock_digest key = { { 1 } };
+	const struct therock_digest other = { { 2 } };
+	struct therock_span found;
+
+	therock_record_puts(&body, THEROCK_TAG_CODE, "code");
+	therock_entry_encode(&file, &key, therock_span_of(&body));
+	CHECK(therock_entry_decode(therock_span_of(&file), &key, &found) == THEROCK_ENTRY_FRESH);
+	CHECK(therock_entry_decode(therock_span_of(&file), &other, &found) == THEROCK_ENTRY_OTHER);
+	for (size_t bit = 0; bit < 8 * file.size; bit++) {
+		file.data[bit / 8] = (char)(file.data[bit / 8] ^ 1 << bit % 8);
+		CHECK(therock_entry_decode(therock_span_of(&file), &key, &found) ==
+		      THEROCK_ENTRY_DAMAGED);
+		file.data[bit / 8] = (char)(file.data[bit / 8] ^ 1 << bit % 8);
+		CHECK(therock_entry_decode((struct therock_span){ file.data, bit / 8 }, &key,
+					   &found) == THEROCK_ENTRY_DAMAGED);
+	}
+}
+
+TEST(sizes_are_read_as_people_write_them)
+{
+	static const struct {
+		const char *text;
+		uint64_t bytes;
+	} sizes[] = { { "0", 0 },
+		      { "4096", 4096 },
+		      { "1.5k", 1536 },
+		      { " 2 MB\r\n", 2 * MIB },
+		      { "1GiB", 1024 * MIB } };
+	uint64_t bytes;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		CHECK_OK(therock_cache_limit(ctx, sizes[i].text, &bytes));
+		CHECK(bytes == sizes[i].bytes);
+	}
+	for (const char *const *bad = STRINGS("", "-1", "5X", "1,5G", "99999999999T"); *bad; bad++)
+		CHECK_FAILS(therock_cache_limit(ctx, *bad, &bytes), THEROCK_E_INVALID,
+			    "not a size");
+}
+
+/* Stores an entry whose key and code are number. */
+static therock_status put(therock_ctx *ctx, uint8_t number)
+{
+	AUTO_CACHE struct therock_cache cache = { 0 };
+	AUTO_BUFFER struct therock_buffer body = { 0 };
+
+	therock_record_add(&body, THEROCK_TAG_CODE, &number, 1);
+	TRY(therock_buffer_check(ctx, &body));
+	TRY(therock_cache_open(ctx, &cache));
+	return therock_cache_put(ctx, &cache, THEROCK_SHELF_CODE,
+				 &(struct therock_digest){ { number } }, therock_span_of(&body));
+}
+
+static bool has(therock_ctx *ctx, uint8_t number)
+{
+	AUTO_CACHE struct therock_cache cache = { 0 };
+	AUTO_ENTRY struct therock_entry entry = { 0 };
+
+	CHECK_OK(therock_cache_open(ctx, &cache));
+	CHECK_OK(therock_cache_get(ctx, &cache, THEROCK_SHELF_CODE,
+				   &(struct therock_digest){ { number } }, &entry));
+	return entry.verdict == THEROCK_ENTRY_FRESH;
+}
+
+TEST(the_entry_used_least_recently_goes_first)
+{
+	size_t removed;
+
+	CHECK_OK(therock_ctx_setenv(ctx, "THEROCK_CACHE_MAX_SIZE", "14K"));
+	for (uint8_t i = 1; i <= 3; i++) {
+		CHECK_OK(put(ctx, i));
+		tap_shell(tap_format("touch -d @%d cache/code/0%d*", 1000 + i, i));
+	}
+	CHECK(has(ctx, 1));
+	CHECK_OK(put(ctx, 4));
+	CHECK(!has(ctx, 2) && has(ctx, 1) && has(ctx, 3) && has(ctx, 4));
+	CHECK(figure(ctx, THEROCK_CACHE_EVICTIONS) == 1);
+	tap_write("cache/counters", "damaged, so that only a scan can tell the size");
+	CHECK_OK(put(ctx, 5));
+	CHECK(figure(ctx, THEROCK_CACHE_BYTES) <= figure(ctx, THEROCK_CACHE_MAX_BYTES));
+	CHECK_OK(therock_cache_trim(ctx, "4K", &removed));
+	CHECK(removed == 2);
+}
+
+static therock_status look_after(therock_ctx *ctx, const void *unused)
+{
+	AUTO(therock_list_freep) therock_list *damaged = NULL;
+	therock_cache_stats *stats;
+	size_t count;
+
+	(void)unused;
+	TRY(put(ctx, 1));
+	TRY(therock_cache_stats_read(ctx, &stats));
+	therock_cache_stats_free(stats);
+	TRY(therock_cache_verify(ctx, &count, &damaged));
+	CHECK(count == 1 && therock_list_count(damaged) == 0);
+	TRY(therock_cache_trim(ctx, NULL, &count));
+	TRY(therock_cache_clear(ctx, &count));
+	CHECK(count == 1);
+	return THEROCK_OK;
+}
+
+TEST(upkeep_survives_each_failed_allocation)
+{
+	oom_sweep(look_after, NULL);
+}
