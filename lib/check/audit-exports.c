@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The finding unexpected-export. Symbols are found by the dynamic tags, as the loader finds them.
  */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/text.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The findings no-gpu-code and missing-kpack. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/text.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Findings on which ROCm the closure has: two installs, two copies, or not the intended one. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/path.h"
 #include "core/text.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Findings on the checked file's own search list. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "rpath/entry.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The finding missing-library, and the search for its cause. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/path.h"
 #include "core/text.h"
 

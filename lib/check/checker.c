@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Checking files, one or many. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/context.h"
 #include "install/install.h"
 
@@ -35,7 +35,8 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 		TRY(therock_rpath_entries(ctx, &rpath, &checker->expected));
 	if (own.exports)
 		TRY(read_exports(ctx, checker, own.exports));
-	TRY(therock_checker_read_gpus(ctx, checker, own.gpus));
+	if (!(checker->flags & THEROCK_CHECKER_DEPENDENCIES_ONLY))
+		TRY(therock_checker_read_gpus(ctx, checker, own.gpus));
 	return therock_loader_start(ctx, &checker->loader);
 }
 
@@ -46,6 +47,46 @@ void therock_checker_clear(struct therock_checker *checker)
 	therock_list_clear(&checker->exports);
 	therock_list_free(checker->expected);
 	free(checker->gpus);
+}
+
+therock_status therock_checker_new(therock_ctx *ctx, const therock_check_options *options,
+				   unsigned flags, therock_checker **result)
+{
+	AUTO(therock_checker_freep) therock_checker *checker = calloc(1, sizeof *checker);
+
+	*result = NULL;
+	if (!checker)
+		return FAIL_MEMORY(ctx);
+	checker->flags = flags;
+	TRY(therock_checker_start(ctx, options, checker));
+	if (flags & THEROCK_CHECKER_OTHER_MACHINE)
+		therock_loader_leave_machine(&checker->loader);
+	*result = TAKE(checker);
+	return THEROCK_OK;
+}
+
+void therock_checker_free(therock_checker *checker)
+{
+	if (checker)
+		therock_checker_clear(checker);
+	free(checker);
+}
+
+struct therock_view *therock_checker_view(therock_checker *checker)
+{
+	return &checker->loader.view;
+}
+
+void therock_checker_set_policy(therock_checker *checker, const struct therock_policy *policy)
+{
+	checker->loader.policy = policy;
+}
+
+therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
+					therock_report *report)
+{
+	(void)ctx, (void)checker, (void)report;
+	return THEROCK_OK;
 }
 
 static void clear_audit(struct therock_audit *audit)
@@ -62,6 +103,24 @@ static therock_status find_image(therock_ctx *ctx, struct therock_checker *check
 
 	TRY(therock_view_find_file(ctx, &checker->loader.view, path, absolute, &node));
 	return therock_loader_image(ctx, &checker->loader, node, name, image);
+}
+
+therock_status therock_checker_describe(therock_ctx *ctx, therock_checker *checker,
+					const char *path, const char *name,
+					struct therock_file_facts *facts)
+{
+	AUTO_FREE char *absolute = NULL;
+	struct therock_image *image;
+
+	TRY(find_image(ctx, checker, path, name, &absolute, &image));
+	*facts = (struct therock_file_facts){
+		.needed = &image->links.needed,
+		.interpreter = image->links.interpreter,
+		.foreign = image->is_elf && !therock_abi_is_native(image->abi) &&
+			   !*therock_ctx_sysroot(ctx),
+		.is_rocm = image->rocm != NULL,
+	};
+	return THEROCK_OK;
 }
 
 static therock_status load_path(therock_ctx *ctx, struct therock_checker *checker, const char *path,
@@ -119,6 +178,8 @@ static therock_status audit_elf(therock_ctx *ctx, struct therock_audit *audit,
 		return therock_checker_judge_code(ctx, audit->checker, image, audit->subject->name,
 						  audit->report);
 	TRY(trace(ctx, audit, image, absolute));
+	if (audit->checker->flags & THEROCK_CHECKER_DEPENDENCIES_ONLY)
+		return THEROCK_OK;
 	TRY(therock_audit_missing(ctx, audit));
 	TRY(therock_audit_lists(ctx, audit));
 	TRY(therock_audit_installs(ctx, audit));

@@ -1,125 +1,85 @@
 /* SPDX-License-Identifier: MIT */
-/* A batch of checks, the report on one file, and the rules that give findings. */
+/*
+ * The checker, for folders that check files which are not where they will be, such as a wheel's.
+ * It sees each file as it first found it, so it must not outlive one call of the API.
+ */
 #ifndef THEROCK_CHECK_CHECKER_H
 #define THEROCK_CHECK_CHECKER_H
 
-#include "loader/loader.h"
-#include "target/target.h"
+#include "elf/view.h"
+#include "loader/policy.h"
 
 #include <libtherock/check.h>
 
-/* Past this many missing libraries in one report, no cause is looked for. */
-#define THEROCK_MAX_EXPLAINED 64
+typedef struct therock_checker therock_checker;
 
-struct therock_dependency {
-	char *name;
-	char *path;
-	const therock_dependency *parent;
-	const char *via;
-	char *entry;
-	bool repeat;
-	therock_list searched;
+enum therock_checker_flags {
+	/* Placed files are for another machine: LD_LIBRARY_PATH and our ROCm do not count. */
+	THEROCK_CHECKER_OTHER_MACHINE = 1 << 0,
+	/* Reports list the dependencies, and have no findings. */
+	THEROCK_CHECKER_DEPENDENCIES_ONLY = 1 << 1,
 };
 
-struct therock_finding {
-	const char *code;
-	therock_severity severity;
-	char *message;
-	char *fix;
-};
-
-struct therock_report {
-	therock_dependency *dependencies;
-	size_t dependency_count;
-	therock_finding *findings;
-	size_t finding_count;
-};
-
-DEFINE_AUTO(therock_report, therock_report_free)
-
-/* It sees each file as it first found it, so it must not outlive one call of the API. */
-struct therock_checker {
-	struct therock_loader loader;
-	struct therock_target *gpus;
-	size_t gpu_count;
-	bool gpus_named; /* and not this machine's */
-	therock_list exports;
-	therock_list *expected; /* NULL if no profile was named */
-	therock_dtags dtags;
-	struct therock_map installs; /* from a directory to the library directories of its ROCm */
-};
-
-#define AUTO_CHECKER AUTO(therock_checker_clear)
-
+/* A file to check. */
 struct therock_subject {
 	const char *path;
 	const char *name;             /* for messages */
 	const therock_list *expected; /* the entries that it must have, or NULL */
 };
 
-/* One file's check. */
-struct therock_audit {
-	struct therock_checker *checker;
-	const struct therock_subject *subject;
-	struct therock_closure closure;
-	struct therock_object **objects; /* the file and its libraries, in load order */
-	size_t count;
-	therock_report *report;
+/* What a file says of itself. It is borrowed from the checker, and zero for a damaged file. */
+struct therock_file_facts {
+	const therock_list *needed; /* never NULL */
+	const char *interpreter;
+	bool foreign; /* it is for another CPU, and no sysroot has that machine's files */
+	bool is_rocm; /* it is one of ROCm's libraries */
 };
 
-/* Fills in a zeroed checker. Files may be placed in its view until the first run. */
-therock_status therock_checker_start(therock_ctx *ctx, const therock_check_options *options,
-				     struct therock_checker *checker);
-void therock_checker_clear(struct therock_checker *checker);
-therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *checker,
-				   const struct therock_subject *subject, therock_report **result);
+therock_status therock_checker_new(therock_ctx *ctx, const therock_check_options *options,
+				   unsigned flags, therock_checker **result);
+void therock_checker_free(therock_checker *checker);
+DEFINE_AUTO(therock_checker, therock_checker_free)
+DEFINE_AUTO(therock_report, therock_report_free)
+
+/* Files may be placed in this view until the first file is checked or added as an importer. */
+struct therock_view *therock_checker_view(therock_checker *checker);
+
+/* Limits what placed files may take from the system. The policy must outlive the checker. */
+void therock_checker_set_policy(therock_checker *checker, const struct therock_policy *policy);
+
+/* Reads the file at path, which messages call name from now on. */
+therock_status therock_checker_describe(therock_ctx *ctx, therock_checker *checker,
+					const char *path, const char *name,
+					struct therock_file_facts *facts);
 
 /*
  * Notes that the file at path is loaded on its own. A placed library that it loads may rely on
  * that, and is checked as so loaded if it cannot stand alone.
  */
-therock_status therock_checker_add_importer(therock_ctx *ctx, struct therock_checker *checker,
+therock_status therock_checker_add_importer(therock_ctx *ctx, therock_checker *checker,
 					    const char *path);
+
+therock_status therock_checker_run(therock_ctx *ctx, therock_checker *checker,
+				   const struct therock_subject *subject, therock_report **result);
+
+/*
+ * Completes the report on a package, once all its files are checked: adds what holds for them as a
+ * whole, and drops the findings that the options ignore.
+ */
+therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
+					therock_report *report);
+
+therock_status therock_report_new(therock_ctx *ctx, therock_report **report);
 
 /* Adds a finding. code is static, and format gives the message. */
 therock_status therock_report_add(therock_ctx *ctx, therock_report *report, const char *code,
 				  therock_severity severity, const char *fix, const char *format,
 				  ...) PRINTF(6, 7);
 
-/* Lists the dependencies of one object of the closure, and fills in audit->objects. */
-therock_status therock_audit_trace(therock_ctx *ctx, struct therock_audit *audit,
-				   struct therock_object *first);
-
-/* What messages call an object: the name that it was opened by. */
-const char *therock_object_name(const struct therock_object *object);
-
 /* Sets *text to the first few items, quoted if quote is not "", and how many more there are. */
 therock_status therock_list_some(therock_ctx *ctx, const therock_list *list, size_t few,
 				 const char *quote, char **text);
 
-/* The rules. Each adds its findings to the report. */
-therock_status therock_audit_missing(therock_ctx *ctx, struct therock_audit *audit);
-therock_status therock_audit_lists(therock_ctx *ctx, struct therock_audit *audit);
-therock_status therock_audit_installs(therock_ctx *ctx, struct therock_audit *audit);
-therock_status therock_audit_gpus(therock_ctx *ctx, struct therock_audit *audit);
-therock_status therock_audit_exports(therock_ctx *ctx, struct therock_audit *audit);
-
-/* Reads the GPUs that are named, or this machine's if names is NULL. */
-therock_status therock_checker_read_gpus(therock_ctx *ctx, struct therock_checker *checker,
-					 const char *names);
-
-/* The GPU rule for one file, which messages call name. */
-therock_status therock_checker_judge_code(therock_ctx *ctx, struct therock_checker *checker,
-					  struct therock_image *image, const char *name,
-					  therock_report *report);
-
-/* Appends the directories where ROCm's libraries are known to be, those near a file first. */
-therock_status therock_checker_rocm_dirs(therock_ctx *ctx, struct therock_checker *checker,
-					 struct therock_node *file, therock_list *dirs);
-
-/* Whether dir is the prefix of an install. */
-therock_status therock_checker_is_install(therock_ctx *ctx, struct therock_checker *checker,
-					  const char *dir, bool *is_install);
-void therock_checker_forget_installs(struct therock_checker *checker);
+#include "check/audit.h"
 
 #endif

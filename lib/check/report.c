@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Reports: making one from a closure, and reading it. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/path.h"
 
 #include <stdarg.h>
@@ -34,6 +34,12 @@ therock_status therock_list_some(therock_ctx *ctx, const therock_list *list, siz
 	if (list->count > few)
 		therock_buffer_printf(&joined, " and %zu more", list->count - few);
 	return therock_buffer_finish(ctx, &joined, text);
+}
+
+therock_status therock_report_new(therock_ctx *ctx, therock_report **report)
+{
+	*report = calloc(1, sizeof **report);
+	return *report ? THEROCK_OK : FAIL_MEMORY(ctx);
 }
 
 therock_status therock_report_add(therock_ctx *ctx, therock_report *report, const char *code,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Where ROCm is, for explaining what the loader did not find. Each place is probed once. */
-#include "check/checker.h"
+#include "check/audit.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "install/install.h"

@@ -232,6 +232,14 @@ therock_status therock_view_place(therock_ctx *ctx, struct therock_view *view, c
 	return therock_strdup(ctx, &node->source, source);
 }
 
+therock_status therock_view_assume(therock_ctx *ctx, struct therock_view *view, const char *path)
+{
+	struct therock_node *node;
+
+	TRY(therock_view_find(ctx, view, NULL, path, &node));
+	return node && node->placed ? THEROCK_OK : therock_view_place(ctx, view, path, NULL);
+}
+
 therock_status therock_node_open(therock_ctx *ctx, const struct therock_node *node,
 				 const char *name, int *fd, uint64_t *size)
 {

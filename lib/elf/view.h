@@ -66,6 +66,9 @@ therock_status therock_view_names(therock_ctx *ctx, struct therock_node *dir,
 therock_status therock_view_place(therock_ctx *ctx, struct therock_view *view, const char *path,
 				  const char *source);
 
+/* Places a stand-in at path, unless a file was placed there already. */
+therock_status therock_view_assume(therock_ctx *ctx, struct therock_view *view, const char *path);
+
 /* Makes only a directory appear. */
 therock_status therock_view_place_dir(therock_ctx *ctx, struct therock_view *view, const char *path,
 				      struct therock_node **dir);

@@ -5,6 +5,7 @@
 
 #include "elf/machine.h"
 #include "elf/view.h"
+#include "gpu/bundle.h"
 
 #include <libtherock/inspect.h>
 
@@ -64,9 +65,6 @@ const char *therock_other_kind(const void *bytes, size_t size);
 /* Appends the entries of a stored search list, which may be NULL. */
 therock_status therock_entries_split(therock_ctx *ctx, const char *name, const char *text,
 				     therock_list *entries);
-
-/* Whether bytes start as a plain or a compressed bundle does. */
-bool therock_bundle_magic(const void *bytes, size_t size);
 
 /*
  * Reads the bundles in a part of a file, which need not be an ELF file and then has no handle. Each

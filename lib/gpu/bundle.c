@@ -6,11 +6,10 @@
 
 #include <stdio.h>
 
-#define PLAIN_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define PACKED_MAGIC "CCOB"
 
 enum {
-	MAGIC_SIZE = sizeof PLAIN_MAGIC - 1,
+	MAGIC_SIZE = sizeof THEROCK_BUNDLE_MAGIC - 1,
 	MAX_BUNDLES = 65536,
 	MAX_TARGETS = 256, /* in a bundle and in a file; also the different sets of them */
 	MAX_ID = 1024,
@@ -40,7 +39,7 @@ static bool is_packed(const uint8_t *bytes, size_t size)
 bool therock_bundle_magic(const void *bytes, size_t size)
 {
 	return is_packed(bytes, size) ||
-	       (size >= MAGIC_SIZE && memcmp(bytes, PLAIN_MAGIC, MAGIC_SIZE) == 0);
+	       (size >= MAGIC_SIZE && memcmp(bytes, THEROCK_BUNDLE_MAGIC, MAGIC_SIZE) == 0);
 }
 
 static therock_status damaged(therock_ctx *ctx, const struct reader *reader, const char *cause)
@@ -149,7 +148,7 @@ static therock_status read_content(therock_ctx *ctx, const struct reader *reader
 	uint8_t header[MAGIC_SIZE + 8];
 
 	TRY(therock_stream_read(ctx, stream, header, sizeof header));
-	if (memcmp(header, PLAIN_MAGIC, MAGIC_SIZE) != 0)
+	if (memcmp(header, THEROCK_BUNDLE_MAGIC, MAGIC_SIZE) != 0)
 		return damaged(ctx, reader, "what is compressed is no bundle");
 
 	const uint64_t count = therock_number_at(header + MAGIC_SIZE, 8, false);

@@ -2,12 +2,9 @@
 /* What closures share: the files that were read, and the systems that load them. */
 #include "loader/loader.h"
 #include "core/path.h"
-#include "core/text.h"
-#include "install/install.h"
 
 enum {
-	MAX_SYSTEMS = 256,
-	HASH_LENGTH = 8,
+	MAX_SYSTEMS = 256
 };
 
 static void free_image(void *value)
@@ -37,6 +34,12 @@ therock_status therock_loader_start(therock_ctx *ctx, struct therock_loader *loa
 	return loader->cwd ? THEROCK_OK : therock_strdup(ctx, &loader->cwd, "/dev/null");
 }
 
+void therock_loader_leave_machine(struct therock_loader *loader)
+{
+	loader->without_rocm = true;
+	free(TAKE(loader->library_path));
+}
+
 void therock_loader_clear(struct therock_loader *loader)
 {
 	therock_map_clear(&loader->lists, therock_places_free);
@@ -47,23 +50,6 @@ void therock_loader_clear(struct therock_loader *loader)
 	free(loader->library_path);
 	free(loader->cwd);
 	therock_view_clear(&loader->view);
-}
-
-therock_status therock_rocm_stem(therock_ctx *ctx, const char *name, char **stem)
-{
-	const char *const base = therock_path_base(name);
-	const char *end = strstr(base, ".so");
-	AUTO_FREE char *plain = NULL;
-	bool is_rocm = false;
-
-	if (!end)
-		return THEROCK_OK;
-	while (end - base > HASH_LENGTH && end[-HASH_LENGTH - 1] == '-' &&
-	       strspn(end - HASH_LENGTH, DIGITS "abcdef") == HASH_LENGTH)
-		end -= HASH_LENGTH + 1;
-	TRY(therock_sprintf(ctx, &plain, "%.*s.so", (int)(end - base), base));
-	TRY(therock_library_is_rocm(ctx, plain, &is_rocm));
-	return is_rocm ? therock_sprintf(ctx, stem, "%.*s", (int)(end - base), base) : THEROCK_OK;
 }
 
 static therock_status read_image(therock_ctx *ctx, struct therock_image *image, const char *name)

@@ -4,6 +4,8 @@
 #define THEROCK_LOADER_LOADER_H
 
 #include "gpu/binary.h"
+#include "loader/names.h"
+#include "loader/policy.h"
 #include "loader/system.h"
 
 #include <libtherock/check.h>
@@ -48,6 +50,7 @@ struct therock_loader {
 	char *cwd;
 	/* Files that were placed in the view do not find this machine's ROCm. */
 	bool without_rocm;
+	const struct therock_policy *policy; /* for placed files, or NULL */
 };
 
 enum therock_via {
@@ -111,6 +114,9 @@ struct therock_source {
 therock_status therock_loader_start(therock_ctx *ctx, struct therock_loader *loader);
 void therock_loader_clear(struct therock_loader *loader);
 
+/* From now on, LD_LIBRARY_PATH does not count, nor for placed files this machine's ROCm. */
+void therock_loader_leave_machine(struct therock_loader *loader);
+
 /* Reads a regular file, which messages call name. One that is damaged has a status. */
 therock_status therock_loader_image(therock_ctx *ctx, struct therock_loader *loader,
 				    struct therock_node *node, const char *name,
@@ -120,9 +126,6 @@ therock_status therock_loader_image(therock_ctx *ctx, struct therock_loader *loa
 therock_status therock_loader_system(therock_ctx *ctx, struct therock_loader *loader,
 				     const struct therock_image *image,
 				     const struct therock_system **system);
-
-/* Sets *stem if name, perhaps with the hash that auditwheel adds, is one of ROCm's libraries. */
-therock_status therock_rocm_stem(therock_ctx *ctx, const char *name, char **stem);
 
 /* Replaces $ORIGIN, $LIB and $PLATFORM in text, and makes it absolute, with the sysroot. */
 therock_status therock_closure_expand(therock_ctx *ctx, const struct therock_closure *closure,
