@@ -1,7 +1,11 @@
 # awk -v page=NAME -v others='NAME...' -f man3.awk HEADER
 #
 # Turns a public header into its man page, so that the two cannot drift apart. The first sentence of
-# the first comment is the summary. With -v list=1 it prints only the names of the functions.
+# the first comment is the summary. With -v list=1 it prints only each function's name and release.
+#
+# A function came in the release that ends its comment, as in "Since 0.2.0.", or else in the first.
+
+BEGIN { FIRST_RELEASE = "0.1.0" }
 
 function escape(text) {
 	gsub(/\\/, "\\e", text)
@@ -37,7 +41,21 @@ function prototype(text,    name) {
 	return text "\n"
 }
 
+# Notes the release of the functions that the comment describes, and makes the comment give it.
+function note_release(    release) {
+	if (match(comment, /Since[ \n][0-9]+\.[0-9]+\.[0-9]+\.\n$/)) {
+		release = substr(comment, RSTART + 6, RLENGTH - 8)
+	} else {
+		release = FIRST_RELEASE
+		comment = comment "Since " release ".\n"
+	}
+	while (release_count < name_count)
+		releases[++release_count] = release
+}
+
 function flush() {
+	if (release_count < name_count)
+		note_release()
 	if (declared != "" && comment != "")
 		body = body ".PP\n.nf\n" declared ".fi\n.RS\n" comment ".RE\n"
 	else if (declared != "")
@@ -90,7 +108,7 @@ END {
 	flush()
 	if (list) {
 		for (i = 1; i <= name_count; i++)
-			print names[i]
+			print names[i], releases[i]
 		exit
 	}
 	title = toupper(page)

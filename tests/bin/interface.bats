@@ -34,6 +34,18 @@ man_options() {
 	same "$(grep -o '^ therock_[^@]*' "$TEST_SOURCE/debian/libtherock0.symbols" | tr -d ' ' | sort)" "$(declared)"
 }
 
+@test "the manual, the version script and Debian's symbols give each function the same release" {
+	for header in "$TEST_SOURCE"/include/libtherock/*.h; do
+		awk -v list=1 -f "$TEST_SOURCE/build-aux/man3.awk" "$header"
+	done | sort >releases
+	grep -qx 'therock_version 0.1.0' releases
+	same "$(awk -F'[ \t;]+' '/^LIBTHEROCK_/ { node = substr($1, 12) } $2 ~ /^therock_/ { print $2, node ".0" }' \
+		"$TEST_SOURCE/lib/libtherock.map" | sort)" "$(cat releases)"
+	same "$(sed -n 's/^ \(therock_.*\)@LIBTHEROCK_\(.*\) \(\2\.0\)$/\1 \3/p' \
+		"$TEST_SOURCE/debian/libtherock0.symbols" | sort)" "$(cat releases)"
+	has "$(grep -A5 -F '\fBtherock_version\fP(' "$TEST_MANDIR/man3/therock_version.3")" "Since 0.1.0."
+}
+
 @test "each function has a man page that gives its prototype, and no other page is installed" {
 	for name in $(declared); do
 		grep -qF "\\fB$name\\fP(" "$TEST_MANDIR/man3/$name.3" || fail "$name has no page"
