@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 # libtool's current:revision:age. docs/architecture.md says when each changes.
-LIBTOOL_VERSION = 0:0:0
+LIBTOOL_VERSION = 1:0:1
 RELEASE_DATE = 2026-12-25
 
 # Named for the SONAME, so that two major versions can be installed side by side.
@@ -18,7 +18,7 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
 AM_LDFLAGS = -Wl,--gc-sections
 
-EXTRA_DIST = .clang-format .clang-tidy .shellcheckrc build-aux/lint lib/libtherock.map
+EXTRA_DIST = .clang-format .clang-tidy .ruff.toml .shellcheckrc build-aux/lint lib/libtherock.map
 CLEANFILES =
 dist_pkgdata_DATA =
 
@@ -108,7 +108,7 @@ generated/man/libtherock-%.3: build-aux/man3.awk include/libtherock/%.h
 each_function = for header in $(pkginclude_HEADERS:include/libtherock/%.h=%); do \
 	page=libtherock-$$header.3; test $$header != core || page=libtherock.3; \
 	for name in $$($(AWK) -v list=1 -f $(srcdir)/build-aux/man3.awk \
-		$(srcdir)/include/libtherock/$$header.h); do $(1) || exit; done; done
+		$(srcdir)/include/libtherock/$$header.h | $(SED) 's/ .*//'); do $(1) || exit; done; done
 install-data-hook:
 	@$(call each_function,$(LN_S) -f $$page "$(DESTDIR)$(mandir)/man3/$$name.3")
 uninstall-hook:

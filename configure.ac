@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libtherock], [0.1.0])
+AC_INIT([libtherock], [0.2.0])
 AC_CONFIG_SRCDIR([include/therock.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux])
@@ -32,6 +32,16 @@ THEROCK_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 THEROCK_NEED([INIH], [inih], [libinih-dev], [inih-devel])
 THEROCK_NEED([ZIP], [libzip], [libzip-dev], [libzip-devel])
 THEROCK_NEED([JSON], [json-c], [libjson-c-dev], [json-c-devel])
+
+dnl Only a helper program links hiredis, so that nothing else gains a network client.
+AC_ARG_WITH([redis], [AS_HELP_STRING([--with-redis],
+	[share the cache through Redis @<:@default: if hiredis is there@:>@])], [], [with_redis=check])
+AS_CASE([$with_redis],
+	[no], [],
+	[check], [PKG_CHECK_MODULES([HIREDIS], [hiredis >= 0.13], [with_redis=yes], [with_redis=no])],
+	[THEROCK_NEED([HIREDIS], [hiredis >= 0.13], [libhiredis-dev], [hiredis-devel])])
+AM_CONDITIONAL([HAVE_REDIS], [test "$with_redis" != no])
+AS_IF([test "$with_redis" != no], [AC_DEFINE([HAVE_REDIS], [1], [Whether the Redis helper is built.])])
 
 dnl In libc itself from glibc 2.34 on.
 AC_SEARCH_LIBS([dladdr1], [dl], [], [AC_MSG_ERROR([libtherock needs glibc])])

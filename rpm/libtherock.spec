@@ -1,5 +1,5 @@
 Name:           libtherock
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Find ROCm, compile HIP source and check binaries
 
@@ -8,6 +8,7 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc
 BuildRequires:  make
+BuildRequires:  pkgconfig(hiredis)
 BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libelf)
@@ -60,7 +61,7 @@ standard headers for device code.
 %autosetup
 
 %build
-%configure --disable-static --disable-silent-rules --docdir=%{_docdir}/%{name}-devel
+%configure --disable-static --with-redis --disable-silent-rules --docdir=%{_docdir}/%{name}-devel
 %make_build
 
 %install
@@ -123,5 +124,8 @@ fi
 %{_mandir}/man5/therock-*.5*
 
 %changelog
+* Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.2.0-1
+- Update to 0.2.0
+
 * Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.1.0-1
 - Initial package
