@@ -24,6 +24,7 @@ static const struct {
 	[THEROCK_DIR_STORE] = { LOCALSTATEDIR "/cache/libtherock", false, "generated/store" },
 	[THEROCK_DIR_INCLUDE] = { INCLUDEDIR, true, "include" },
 	[THEROCK_DIR_LIB] = { LIBDIR, false, ".libs" },
+	[THEROCK_DIR_PREFIX] = { PREFIX, false, "generated" },
 };
 
 /* The file that holds this code: the shared library, or a program that linked it statically. */

@@ -13,6 +13,7 @@ enum therock_dir {
 	THEROCK_DIR_STORE,   /* localstatedir/cache/libtherock */
 	THEROCK_DIR_INCLUDE,
 	THEROCK_DIR_LIB,
+	THEROCK_DIR_PREFIX, /* in our wheel, site-packages/therock */
 	THEROCK_DIR_COUNT,
 };
 
