@@ -31,7 +31,11 @@ THEROCK_NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 THEROCK_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 THEROCK_NEED([INIH], [inih], [libinih-dev], [inih-devel])
 THEROCK_NEED([ZIP], [libzip], [libzip-dev], [libzip-devel])
+THEROCK_NEED([LZMA], [liblzma], [liblzma-dev], [xz-devel])
 THEROCK_NEED([JSON], [json-c], [libjson-c-dev], [json-c-devel])
+dnl Wheels may hold LZMA members, which not every libzip reads.
+ZIP_CFLAGS="$ZIP_CFLAGS $LZMA_CFLAGS"
+ZIP_LIBS="$ZIP_LIBS $LZMA_LIBS"
 
 dnl Only a helper program links hiredis, so that nothing else gains a network client.
 AC_ARG_WITH([redis], [AS_HELP_STRING([--with-redis],
