@@ -18,6 +18,7 @@ enum query {
 	ASK_GPUS,
 	ASK_COMPONENTS,
 	ASK_PROFILES,
+	ASK_LIBRARY_FILES,
 	QUERIES
 };
 
@@ -30,6 +31,7 @@ struct request {
 	const char *format;
 	const char *targets;
 	const char *family_of;
+	const char *key;
 	bool asked[QUERIES];
 };
 
@@ -260,7 +262,8 @@ static void check_usage(struct cli *cli, const struct request *request)
 {
 	const bool flags = request->cflags || request->libs || request->rpaths;
 	int questions = flags + (request->exists || request->at_least) +
-			(request->targets != NULL) + (request->family_of != NULL);
+			(request->targets != NULL) + (request->family_of != NULL) +
+			(request->key != NULL);
 
 	for (size_t i = 0; i < QUERIES; i++)
 		questions += request->asked[i];
@@ -271,10 +274,12 @@ static void check_usage(struct cli *cli, const struct request *request)
 			  "these options conflict: only --cflags, --libs and --rpaths combine");
 	if (!request->rpaths && (cli->rpath_given || cli->rpath.dtags || cli->rpath.response_file))
 		cli_usage(cli, "the options that shape the RUNPATH need --rpaths");
+	if (request->key && therock_list_count(cli->operands) != 1)
+		cli_usage(cli, "--component-key needs exactly one component");
 	if (!flags && request->format)
 		cli_usage(cli, "--format needs --rpaths, --cflags or --libs");
 	if (therock_list_count(cli->operands) && !request->cflags && !request->libs &&
-	    !request->exists)
+	    !request->exists && !request->key && !request->asked[ASK_LIBRARY_FILES])
 		cli_usage(cli, "unexpected '%s': components go with --cflags, --libs or --exists%s",
 			  therock_list_get(cli->operands, 0),
 			  request->targets ? "; for a family, write --targets=FAMILY" : "");
@@ -300,6 +305,16 @@ static int answer(struct cli *cli, const struct request *request)
 		return print_list(cli, "components", therock_component_list(ctx, &list), &list);
 	if (request->asked[ASK_PROFILES])
 		return print_list(cli, "profiles", therock_profile_list(ctx, &list), &list);
+	if (request->asked[ASK_LIBRARY_FILES])
+		return print_list(
+			cli, "library_files",
+			therock_component_libraries(ctx, therock_list_items(cli->operands), &list),
+			&list);
+	if (request->key)
+		return print_list(cli, "values",
+				  therock_component_values(ctx, therock_list_get(cli->operands, 0),
+							   request->key, &list),
+				  &list);
 	if (request->family_of)
 		return print_list(cli, "families",
 				  therock_target_families(ctx, request->family_of, &list), &list);
@@ -327,6 +342,8 @@ int main(int argc, char **argv)
 		  .text = &request.format },
 		{ "--response-file", NULL, "PATH", "where the format rsp writes the list",
 		  .text = &cli.rpath.response_file },
+		{ "--library-files", .help = "the paths of the libraries that --libs links",
+		  .flag = &asked[ASK_LIBRARY_FILES] },
 		{ "--root", .help = "the chosen install's prefix", .flag = &asked[ASK_ROOT] },
 		{ "--includedir", .help = "its main directory of headers",
 		  .flag = &asked[ASK_INCLUDEDIR] },
@@ -348,6 +365,8 @@ int main(int argc, char **argv)
 		{ "--pythons", .help = "the Python versions searched",
 		  .flag = &asked[ASK_PYTHONS] },
 		{ "--components", .help = "the components", .flag = &asked[ASK_COMPONENTS] },
+		{ "--component-key", NULL, "KEY",
+		  "a component's values of header, define, needs...", .text = &request.key },
 		{ "--profiles", .help = "the RUNPATH profiles", .flag = &asked[ASK_PROFILES] },
 		{ 0 },
 	};

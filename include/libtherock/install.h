@@ -70,6 +70,21 @@ THEROCK_API therock_status therock_component_cflags(therock_ctx *ctx, const char
 THEROCK_API therock_status therock_component_libs(therock_ctx *ctx, const char *const *components,
 						  therock_list **flags);
 
+/*
+ * The paths of the library files that therock_component_libs() links, with the same arguments and
+ * errors. A component that has only headers adds none. Since 0.2.0.
+ */
+THEROCK_API therock_status therock_component_libraries(therock_ctx *ctx,
+						       const char *const *components,
+						       therock_list **paths);
+
+/*
+ * The values of a key, such as "header", "define" or "needs", in a component's line of the data
+ * file; therock-data(5) lists the keys. It needs no install. Since 0.2.0.
+ */
+THEROCK_API therock_status therock_component_values(therock_ctx *ctx, const char *component,
+						    const char *key, therock_list **values);
+
 #ifdef __cplusplus
 }
 #endif

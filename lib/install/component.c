@@ -14,6 +14,8 @@ enum {
 	MAX_NEEDS_DEPTH = 8
 };
 
+static const char keys[] = " header library private define needs wheel debian fedora ";
+
 /* One request for flags. */
 struct job {
 	therock_ctx *ctx;
@@ -23,6 +25,7 @@ struct job {
 	therock_list seen;   /* components whose headers are done */
 	therock_list paths;  /* -I or -L */
 	therock_list others; /* -D or -l */
+	therock_list files;  /* the libraries that the -l flags stand for */
 };
 
 static void job_clear(struct job *job)
@@ -30,6 +33,7 @@ static void job_clear(struct job *job)
 	therock_list_clear(&job->seen);
 	therock_list_clear(&job->paths);
 	therock_list_clear(&job->others);
+	therock_list_clear(&job->files);
 }
 
 /* The next value of key in a row, from field *at on; or NULL. */
@@ -57,8 +61,6 @@ static const char *first_value(const struct therock_row *row, const char *key)
 static therock_status check_row(therock_ctx *ctx, const struct therock_table *table,
 				struct therock_row *row)
 {
-	static const char keys[] = " header library private define needs wheel debian fedora ";
-
 	therock_lower(row->fields.items[0]);
 	if (!therock_made_of(row->fields.items[0], ALPHANUMERIC "-_") || row->fields.count < 2)
 		return FAIL_ROW(ctx, table, row, "expected NAME KEY=VALUE..., found '%s'",
@@ -135,19 +137,31 @@ therock_status therock_library_is_rocm(therock_ctx *ctx, const char *file_name, 
 	return THEROCK_OK;
 }
 
+therock_status therock_component_find_any(therock_ctx *ctx, const char *libdir, char **path)
+{
+	AUTO_LIST therock_list libraries = { 0 };
+	bool is_rocm;
+
+	free(TAKE(*path));
+	TRY(therock_dir_match(ctx, libdir, "lib*.so*", &libraries));
+	EACH(library, &libraries) {
+		TRY(therock_library_is_rocm(ctx, therock_path_base(library), &is_rocm));
+		if (is_rocm)
+			return therock_strdup(ctx, path, library);
+	}
+	return THEROCK_OK;
+}
+
 therock_status therock_component_any(therock_ctx *ctx, const char *prefix, const char *libdir,
 				     bool *found)
 {
-	AUTO_LIST therock_list libraries = { 0 };
 	AUTO_FREE char *includedir = NULL;
 	AUTO_FREE char *path = NULL;
 	const struct therock_table *table;
 
-	*found = false;
 	if (libdir)
-		TRY(therock_dir_match(ctx, libdir, "lib*.so*", &libraries));
-	for (size_t i = 0; i < libraries.count && !*found; i++)
-		TRY(therock_library_is_rocm(ctx, therock_path_base(libraries.items[i]), found));
+		TRY(therock_component_find_any(ctx, libdir, &path));
+	*found = path != NULL;
 	TRY(therock_install_path(ctx, prefix, "include", &includedir));
 	if (!includedir)
 		return THEROCK_OK;
@@ -284,6 +298,7 @@ static therock_status try_library(struct job *job, const therock_list *dirs, con
 			return THEROCK_OK;
 	}
 	*found = true;
+	TRY(therock_list_add_unique(ctx, &job->files, path));
 	TRY(add_path(job, "-L", dir));
 	if (therock_ends_with(path, ".so"))
 		return therock_list_addf(ctx, &job->others, "-l%s", name);
@@ -327,6 +342,7 @@ static therock_status add_link_paths(struct job *job, therock_list *flags)
 static therock_status add_component(struct job *job, const char *name, bool libs)
 {
 	const struct therock_row *const row = therock_table_find(job->table, name);
+	AUTO_FREE char *path = NULL;
 	const char *dir;
 
 	job->asked = name;
@@ -336,25 +352,38 @@ static therock_status add_component(struct job *job, const char *name, bool libs
 	}
 	TRY(therock_own_dir(job->ctx, libs ? THEROCK_DIR_LIB : THEROCK_DIR_INCLUDE, &dir));
 	TRY(add_path(job, libs ? "-L" : "-I", dir));
-	return libs ? therock_list_add(job->ctx, &job->others, "-ltherock") : THEROCK_OK;
+	if (!libs)
+		return THEROCK_OK;
+	TRY(therock_sprintf(job->ctx, &path, "%s/libtherock.so", dir));
+	if (!therock_is_file(path))
+		TRY(therock_sprintf(job->ctx, &path, "%s/libtherock.a", dir));
+	TRY(therock_list_add_unique(job->ctx, &job->files, path));
+	return therock_list_add(job->ctx, &job->others, "-ltherock");
+}
+
+static therock_status add_components(struct job *job, const char *const *components, bool libs)
+{
+	static const char *const usual[] = { "hip", NULL };
+	AUTO(therock_list_freep) therock_list *names = NULL;
+	size_t index;
+
+	components = components && *components ? components : usual;
+	TRY(component_table(job->ctx, &job->table));
+	TRY(therock_component_list(job->ctx, &names));
+	for (size_t i = 0; components[i]; i++)
+		TRY(therock_list_find(job->ctx, names, "component", components[i], &index));
+	for (size_t i = 0; components[i]; i++)
+		TRY(add_component(job, components[i], libs));
+	return THEROCK_OK;
 }
 
 static therock_status flags_for(therock_ctx *ctx, const char *const *components, bool libs,
 				therock_list **flags)
 {
-	static const char *const usual[] = { "hip", NULL };
 	AUTO(job_clear) struct job job = { .ctx = ctx };
-	AUTO(therock_list_freep) therock_list *names = NULL;
-	size_t index;
 
 	*flags = NULL;
-	components = components && *components ? components : usual;
-	TRY(component_table(ctx, &job.table));
-	TRY(therock_component_list(ctx, &names));
-	for (size_t i = 0; components[i]; i++)
-		TRY(therock_list_find(ctx, names, "component", components[i], &index));
-	for (size_t i = 0; components[i]; i++)
-		TRY(add_component(&job, components[i], libs));
+	TRY(add_components(&job, components, libs));
 	TRY(therock_list_drop_repeats(ctx, &job.paths));
 	TRY(therock_list_drop_repeats(ctx, &job.others));
 	if (libs)
@@ -373,4 +402,35 @@ therock_status therock_component_libs(therock_ctx *ctx, const char *const *compo
 				      therock_list **flags)
 {
 	return flags_for(ctx, components, true, flags);
+}
+
+therock_status therock_component_libraries(therock_ctx *ctx, const char *const *components,
+					   therock_list **paths)
+{
+	AUTO(job_clear) struct job job = { .ctx = ctx };
+
+	*paths = NULL;
+	TRY(add_components(&job, components, true));
+	return therock_list_export(ctx, &job.files, paths);
+}
+
+therock_status therock_component_values(therock_ctx *ctx, const char *component, const char *key,
+					therock_list **values)
+{
+	AUTO_LIST therock_list names = { 0 };
+	AUTO_LIST therock_list known = { 0 };
+	AUTO_LIST therock_list found = { 0 };
+	const struct therock_table *table;
+	const char *value;
+	size_t index;
+
+	*values = NULL;
+	TRY(component_table(ctx, &table));
+	TRY(therock_table_names(ctx, table, &names));
+	TRY(therock_list_find(ctx, &names, "component", component, &index));
+	TRY(therock_list_split_words(ctx, &known, keys));
+	TRY(therock_list_find(ctx, &known, "key", key, &index));
+	EACH_VALUE(value, therock_table_find(table, component), known.items[index])
+		TRY(therock_list_add(ctx, &found, value));
+	return therock_list_export(ctx, &found, values);
 }

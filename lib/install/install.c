@@ -13,6 +13,7 @@ void therock_install_free(therock_install *install)
 	free(install->root);
 	free(install->version);
 	free(install->reason);
+	free(install->hiprtc);
 	therock_list_clear(&install->sites);
 	therock_list_clear(&install->includedirs);
 	therock_list_clear(&install->libdirs);

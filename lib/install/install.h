@@ -13,6 +13,7 @@ struct therock_install {
 	char *root;
 	char *version;
 	char *reason;
+	char *hiprtc;       /* the file that it was found by, if that was named or is loaded */
 	therock_list sites; /* pip only: the site directories that hold its wheels */
 	therock_list includedirs;
 	therock_list libdirs;
@@ -22,14 +23,27 @@ struct therock_install {
 DEFINE_AUTO(therock_install, therock_install_free)
 DEFINE_AUTO(therock_installs, therock_installs_free)
 
-/* The chosen install, found once and borrowed from the context. */
+/*
+ * The chosen install, found once and borrowed from the context. Unless one is named, that is the
+ * one whose HIP or hipRTC this process has loaded by then.
+ */
 therock_status therock_install_get(therock_ctx *ctx, const therock_install **install);
 
 /*
- * The install at a prefix, a venv, a site-packages or a _rocm_sdk_* directory. *install is NULL,
- * and that is no error, if dir holds no ROCm.
+ * The install at a prefix, a venv or a site-packages, or the one that a directory or a hipRTC file
+ * is a part of. *install is NULL, and that is no error, if there is none.
  */
 therock_status therock_install_probe(therock_ctx *ctx, const char *dir, therock_install **install);
+
+/* Whether the install loads libraries from dir, under that name or another. */
+bool therock_install_has_libdir(const therock_install *install, const char *dir);
+
+/*
+ * Sets the paths of the install's hipRTC and of the comgr that it loads, freeing their old values.
+ * It looks at the disk each time. THEROCK_E_NO_ROCM if either is missing.
+ */
+therock_status therock_install_compiler(therock_ctx *ctx, const therock_install *install,
+					char **hiprtc, char **comgr);
 
 /*
  * Sets *path to the first libNAME.so in dirs, or else to the newest SONAME file libNAME.so.N. It is

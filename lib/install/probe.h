@@ -13,13 +13,23 @@ struct therock_installs {
 struct therock_search {
 	therock_ctx *ctx;
 	therock_installs *found;
-	bool all;           /* rather than only the first */
-	const char *reason; /* for what is found next */
-	size_t hits;        /* installs met, with repeats */
+	bool all;              /* rather than only the first */
+	const char *reason;    /* for what is found next */
+	const char *hiprtc;    /* if set, only an install that has this file counts */
+	size_t hits;           /* installs met, with repeats */
+	therock_list prefixes; /* CMAKE_PREFIX_PATH: where more packages of an install may be */
 };
 
+bool therock_search_is_over(const struct therock_search *search);
+
+/* Takes *install, unless it has been found already. */
+therock_status therock_search_add(struct therock_search *search, therock_install **install);
+
 /* Each adds what it finds to the search, and does nothing once the search is over. */
-therock_status therock_probe_any(struct therock_search *search, const char *dir);
+therock_status therock_probe_any(struct therock_search *search, const char *path);
+therock_status therock_probe_libdir(struct therock_search *search, const char *dir);
+therock_status therock_probe_wheels(struct therock_search *search, const char *site);
+therock_status therock_probe_environment(struct therock_search *search, const char *prefix);
 therock_status therock_probe_prefix(struct therock_search *search, const char *dir);
 therock_status therock_probe_site(struct therock_search *search, const char *dir);
 therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix);
@@ -35,8 +45,47 @@ therock_status therock_probe_versions(struct therock_search *search, const char 
 therock_status therock_install_path(therock_ctx *ctx, const char *dir, const char *name,
 				    char **path);
 
+/* Appends dir/name to dirs, if it is a directory that they lack. */
+therock_status therock_add_existing(therock_ctx *ctx, therock_list *dirs, const char *dir,
+				    const char *name);
+
+/* Appends the directories of a prefix that libraries may be in. */
+therock_status therock_prefix_libdirs(therock_ctx *ctx, const char *prefix, therock_list *dirs);
+
+/* An order for names that end in a version. */
+int therock_newest_first(const char *a, const char *b);
+
+/* Sets *path to HIP's library in dirs, or else to hipRTC's, or else to NULL. */
+therock_status therock_runtime_find(therock_ctx *ctx, const therock_list *dirs, char **path);
+
+/* Whether path is named as a library that may hold hipRTC: libhiprtc or libamdhip64. */
+bool therock_is_hiprtc_file(const char *path);
+
+/* Sets *path to the install's hipRTC, or to NULL. */
+therock_status therock_install_hiprtc(therock_ctx *ctx, const therock_install *install,
+				      char **path);
+
+/* Sets *path to the hipRTC that this process has loaded, or to that of its HIP, or to NULL. */
+therock_status therock_loaded_hiprtc(therock_ctx *ctx, char **path);
+
+/*
+ * Appends the existing directories of a library's RUNPATH or RPATH; a damaged file has none.
+ * is_runpath may be NULL.
+ */
+therock_status therock_library_search_dirs(therock_ctx *ctx, const char *path, therock_list *dirs,
+					   bool *is_runpath);
+
+/* Adds the directories of the other prefixes that RPATHs tie to the install. */
+therock_status therock_install_add_linked(struct therock_search *search, therock_install *install);
+
+/* Adds the directories below lib where TheRock keeps the libraries that its own depend on. */
+therock_status therock_install_add_support(therock_ctx *ctx, therock_install *install);
+
 /* Fills in install->version, if there is one to find. */
 therock_status therock_install_read_version(therock_ctx *ctx, therock_install *install);
+
+/* Sets *path to the library of any component in libdir, or to NULL. */
+therock_status therock_component_find_any(therock_ctx *ctx, const char *libdir, char **path);
 
 /* Whether prefix/include or libdir has a file of any component. */
 therock_status therock_component_any(therock_ctx *ctx, const char *prefix, const char *libdir,

@@ -39,21 +39,12 @@ static therock_status search_variable(struct therock_search *search, const char 
 {
 	const char *const value = therock_ctx_getenv(search->ctx, name);
 	const size_t hits = search->hits;
-	AUTO_FREE char *dir = NULL;
 
 	if (!value || !is_wanted(search))
 		return THEROCK_OK;
 	search->reason = name;
 	TRY(therock_probe_any(search, value));
-	if (search->hits > hits || !meant_for_rocm)
-		return THEROCK_OK;
-	/* Before ROCm 6, HIP_PATH was the prefix's hip directory. */
-	TRY(therock_path_absolute(search->ctx, value, &dir));
-	if (therock_ends_with(dir, "/hip")) {
-		TRY(therock_path_dir(search->ctx, dir, &dir));
-		TRY(therock_probe_prefix(search, dir));
-	}
-	if (search->hits == hits)
+	if (search->hits == hits && meant_for_rocm)
 		therock_log(search->ctx, THEROCK_LOG_NOTE, "%s names %s, which holds no ROCm", name,
 			    value);
 	return THEROCK_OK;
@@ -117,23 +108,73 @@ static therock_status search_system(struct therock_search *search)
 	return THEROCK_OK;
 }
 
+/* The places that nobody named. */
+static therock_status search_usual(struct therock_search *search)
+{
+	TRY(search_variable(search, "VIRTUAL_ENV", false));
+	TRY(search_variable(search, "CONDA_PREFIX", false));
+	TRY(search_user_sites(search));
+	return search_system(search);
+}
+
+static void search_clear(struct therock_search *search)
+{
+	therock_installs_free(search->found);
+	therock_list_clear(&search->prefixes);
+}
+
+static therock_status search_start(therock_ctx *ctx, struct therock_search *search)
+{
+	search->ctx = ctx;
+	search->found = calloc(1, sizeof *search->found);
+	return search->found ? THEROCK_OK : FAIL_MEMORY(ctx);
+}
+
+/*
+ * Where the usual search leads to the loaded hipRTC too, its spelling of the paths is kept, so that
+ * a program shares the cache and the store with the commands.
+ */
+static therock_status search_loaded(struct therock_search *search)
+{
+	therock_ctx *const ctx = search->ctx;
+	AUTO(search_clear) struct therock_search usual = { 0 };
+	AUTO_FREE char *loaded = NULL;
+	AUTO_FREE char *hiprtc = NULL;
+
+	if (is_wanted(search) && !*therock_ctx_sysroot(ctx))
+		TRY(therock_loaded_hiprtc(ctx, &loaded));
+	if (!loaded)
+		return THEROCK_OK;
+	TRY(search_start(ctx, &usual));
+	TRY(search_usual(&usual));
+	if (usual.found->count)
+		TRY(therock_install_hiprtc(ctx, usual.found->items[0], &hiprtc));
+	search->reason = "loaded in this process";
+	if (hiprtc && therock_same_file(hiprtc, loaded))
+		return therock_search_add(search, &usual.found->items[0]);
+	return therock_probe_any(search, loaded);
+}
+
+static therock_status search_everywhere(struct therock_search *search)
+{
+	therock_ctx *const ctx = search->ctx;
+
+	TRY(search_named(search, "--rocm", therock_ctx_rocm(ctx)));
+	TRY(search_named(search, "ROCM_PATH", therock_ctx_getenv(ctx, "ROCM_PATH")));
+	TRY(search_variable(search, "ROCM_HOME", true));
+	TRY(search_variable(search, "HIP_PATH", true));
+	TRY(search_loaded(search));
+	return search_usual(search);
+}
+
 static therock_status find(therock_ctx *ctx, bool all, const char *only, therock_installs **found)
 {
-	struct therock_search search = { ctx, calloc(1, sizeof **found), all, only, 0 };
+	AUTO(search_clear) struct therock_search search = { .all = all, .reason = only };
 
-	*found = search.found;
-	if (!*found)
-		return FAIL_MEMORY(ctx);
-	if (only)
-		return therock_probe_any(&search, only);
-	TRY(search_named(&search, "--rocm", therock_ctx_rocm(ctx)));
-	TRY(search_named(&search, "ROCM_PATH", therock_ctx_getenv(ctx, "ROCM_PATH")));
-	TRY(search_variable(&search, "ROCM_HOME", true));
-	TRY(search_variable(&search, "HIP_PATH", true));
-	TRY(search_variable(&search, "VIRTUAL_ENV", false));
-	TRY(search_variable(&search, "CONDA_PREFIX", false));
-	TRY(search_user_sites(&search));
-	return search_system(&search);
+	TRY(search_start(ctx, &search));
+	TRY(only ? therock_probe_any(&search, only) : search_everywhere(&search));
+	*found = TAKE(search.found);
+	return THEROCK_OK;
 }
 
 therock_status therock_installs_find(therock_ctx *ctx, therock_installs **installs)

@@ -1,30 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* What one entry of a RUNPATH or an RPATH is, judged by its text alone. */
-#ifndef THEROCK_RPATH_ENTRY_H
-#define THEROCK_RPATH_ENTRY_H
+/* The former names of elf/runpath.h. */
+#include "elf/runpath.h"
 
-#include "core/base.h"
-
-enum therock_entry_kind {
-	THEROCK_ENTRY_ORIGIN,    /* starts with $ORIGIN or ${ORIGIN} */
-	THEROCK_ENTRY_ABSOLUTE,  /* any other sound entry */
-	THEROCK_ENTRY_MANGLED,   /* what make or a shell leaves of $ORIGIN */
-	THEROCK_ENTRY_UNSAFE,    /* empty, or relative to the working directory */
-	THEROCK_ENTRY_SANDBOX,   /* named as only a build tool's own directories are */
-	THEROCK_ENTRY_TRANSIENT, /* absolute, and in a temporary directory, a build tree or a venv
-				  */
-};
-
-/*
- * A sandbox entry may be relative to $ORIGIN, as Bazel's are. A transient one is wrong in a file
- * that ships, but may be right in one that stays where it was built.
- */
-enum therock_entry_kind therock_entry_kind(const char *entry);
-
-/* Whether a directory of entry has the usual name of a build tree or a venv. */
-bool therock_entry_names_build(const char *entry);
-
-/* The length of $NAME or ${NAME} at the start of text, by the loader's rule; else 0. */
-size_t therock_entry_token(const char *text, const char *name);
-
-#endif
+#define therock_entry_kind therock_runpath_kind
+#define therock_entry_token therock_runpath_token
+#define therock_entry_names_build therock_runpath_in_build_dir
+#define THEROCK_ENTRY_ORIGIN THEROCK_RUNPATH_ORIGIN
+#define THEROCK_ENTRY_ABSOLUTE THEROCK_RUNPATH_ABSOLUTE
+#define THEROCK_ENTRY_MANGLED THEROCK_RUNPATH_MANGLED
+#define THEROCK_ENTRY_UNSAFE THEROCK_RUNPATH_UNSAFE
+#define THEROCK_ENTRY_SANDBOX THEROCK_RUNPATH_SANDBOX
+#define THEROCK_ENTRY_TRANSIENT THEROCK_RUNPATH_TRANSIENT

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "rpath/entry.h"
+#include "elf/runpath.h"
 #include "core/path.h"
 #include "core/text.h"
 
-size_t therock_entry_token(const char *text, const char *name)
+size_t therock_runpath_token(const char *text, const char *name)
 {
 	if (*text != '$')
 		return 0;
@@ -43,7 +43,7 @@ static bool is_sandbox(const char *entry)
 	return passes_through(entry, names) || strstr(entry, ".runfiles/");
 }
 
-bool therock_entry_names_build(const char *entry)
+bool therock_runpath_in_build_dir(const char *entry)
 {
 	static const char *const names[] = {
 		"build/",     "_build/", "build-",    "builddir/", "cmake-build-",
@@ -61,7 +61,7 @@ static bool is_transient(const char *entry)
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
 		if (therock_path_below(entry, roots[i]))
 			return true;
-	return therock_entry_names_build(entry);
+	return therock_runpath_in_build_dir(entry);
 }
 
 static bool is_mangled(const char *entry)
@@ -75,15 +75,15 @@ static bool is_mangled(const char *entry)
 	       (word && word < strchrnul(entry, '/'));
 }
 
-enum therock_entry_kind therock_entry_kind(const char *entry)
+enum therock_runpath_kind therock_runpath_kind(const char *entry)
 {
-	if (therock_entry_token(entry, "ORIGIN"))
-		return is_sandbox(entry) ? THEROCK_ENTRY_SANDBOX : THEROCK_ENTRY_ORIGIN;
+	if (therock_runpath_token(entry, "ORIGIN"))
+		return is_sandbox(entry) ? THEROCK_RUNPATH_SANDBOX : THEROCK_RUNPATH_ORIGIN;
 	if (is_mangled(entry))
-		return THEROCK_ENTRY_MANGLED;
+		return THEROCK_RUNPATH_MANGLED;
 	if (*entry != '/')
-		return THEROCK_ENTRY_UNSAFE;
+		return THEROCK_RUNPATH_UNSAFE;
 	if (is_sandbox(entry))
-		return THEROCK_ENTRY_SANDBOX;
-	return is_transient(entry) ? THEROCK_ENTRY_TRANSIENT : THEROCK_ENTRY_ABSOLUTE;
+		return THEROCK_RUNPATH_SANDBOX;
+	return is_transient(entry) ? THEROCK_RUNPATH_TRANSIENT : THEROCK_RUNPATH_ABSOLUTE;
 }

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: MIT */
+/* Which files an install compiles with: its hipRTC, and the comgr that hipRTC loads. */
+#include "core/context.h"
+#include "core/file.h"
+#include "core/path.h"
+#include "core/text.h"
+#include "install/probe.h"
+
+#define COMGR_SONAME "libamd_comgr.so."
+
+enum {
+	MAX_HIPRTC_SIZE = 256 * MIB
+};
+
+static therock_status refuse(therock_ctx *ctx, const therock_install *install, const char *name,
+			     const therock_list *dirs)
+{
+	AUTO_FREE char *searched = NULL;
+
+	TRY(therock_list_join(ctx, dirs, ", ", &searched));
+	return FAIL(ctx, THEROCK_E_NO_ROCM,
+		    "the ROCm in %s cannot compile: there is no lib%s in %s\n"
+		    "  install its hipRTC and comgr, or set ROCM_PATH to another install",
+		    install->root, name, *searched ? searched : "it");
+}
+
+static therock_status add_library_path(therock_ctx *ctx, therock_list *dirs)
+{
+	const char *const value = therock_ctx_getenv(ctx, "LD_LIBRARY_PATH");
+	AUTO_LIST therock_list entries = { 0 };
+	AUTO_FREE char *dir = NULL;
+
+	if (value)
+		TRY(therock_list_split(ctx, &entries, value, ':'));
+	EACH(entry, &entries) {
+		TRY(therock_path_absolute(ctx, entry, &dir));
+		TRY(therock_list_add(ctx, dirs, dir));
+	}
+	return THEROCK_OK;
+}
+
+/*
+ * The loader's order. LD_LIBRARY_PATH and the system's directories count only where a hipRTC file
+ * was asked for: an install that is chosen as a whole is never mixed with another.
+ */
+static therock_status list_comgr_dirs(therock_ctx *ctx, const therock_install *install,
+				      const char *hiprtc, therock_list *dirs)
+{
+	const bool as_loader = install->hiprtc && !*therock_ctx_sysroot(ctx);
+	AUTO_LIST therock_list own = { 0 };
+	bool is_runpath;
+
+	TRY(therock_library_search_dirs(ctx, hiprtc, &own, &is_runpath));
+	if (!is_runpath)
+		TRY(therock_list_add_all(ctx, dirs, therock_list_items(&own)));
+	if (as_loader)
+		TRY(add_library_path(ctx, dirs));
+	TRY(therock_list_add_all(ctx, dirs, therock_list_items(&own)));
+	TRY(therock_list_add_all(ctx, dirs, therock_list_items(&install->libdirs)));
+	if (as_loader)
+		TRY(therock_prefix_libdirs(ctx, "/usr", dirs));
+	return therock_list_drop_repeats(ctx, dirs);
+}
+
+/* hipRTC opens comgr with dlopen(), so the SONAME that it wants is only a string in the file. */
+static therock_status read_wanted_soname(therock_ctx *ctx, const char *hiprtc, char **soname)
+{
+	AUTO_BUFFER struct therock_buffer content = { 0 };
+
+	const therock_status status = therock_file_read(ctx, hiprtc, MAX_HIPRTC_SIZE, &content);
+	if (status != THEROCK_OK)
+		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
+
+	const char *const name =
+		memmem(content.data, content.size, COMGR_SONAME, strlen(COMGR_SONAME));
+	const size_t digits = name ? strspn(name + strlen(COMGR_SONAME), DIGITS) : 0;
+	if (!digits)
+		return THEROCK_OK;
+	return therock_sprintf(ctx, soname, "%.*s", (int)(strlen(COMGR_SONAME) + digits), name);
+}
+
+/* Changes *comgr where several major versions are installed and hipRTC wants another. */
+static therock_status match_version(therock_ctx *ctx, const char *hiprtc, const therock_list *dirs,
+				    char **comgr)
+{
+	AUTO_LIST therock_list versions = { 0 };
+	AUTO_FREE char *soname = NULL;
+	AUTO_FREE char *path = NULL;
+
+	EACH(dir, dirs)
+		if (therock_dir_names(ctx, dir, COMGR_SONAME "[0-9]", &versions) ==
+		    THEROCK_E_NO_MEMORY)
+			return THEROCK_E_NO_MEMORY;
+	TRY(therock_list_drop_repeats(ctx, &versions));
+	if (versions.count > 1)
+		TRY(read_wanted_soname(ctx, hiprtc, &soname));
+	for (size_t i = 0; soname && !path && i < dirs->count; i++)
+		TRY(therock_install_path(ctx, dirs->items[i], soname, &path));
+	return path && !therock_same_file(path, *comgr) ? therock_strdup(ctx, comgr, path)
+							: THEROCK_OK;
+}
+
+therock_status therock_install_hiprtc(therock_ctx *ctx, const therock_install *install, char **path)
+{
+	TRY(therock_library_find(ctx, &install->libdirs, "hiprtc", path));
+	/* Before HIP 6 the runtime itself may hold hipRTC. */
+	if (!*path)
+		TRY(therock_library_find(ctx, &install->libdirs, "amdhip64", path));
+	/* One file keeps one name, whichever of its links was asked for. */
+	if (install->hiprtc && !(*path && therock_same_file(*path, install->hiprtc)))
+		return therock_strdup(ctx, path, install->hiprtc);
+	return THEROCK_OK;
+}
+
+therock_status therock_install_compiler(therock_ctx *ctx, const therock_install *install,
+					char **hiprtc, char **comgr)
+{
+	const char *const sysroot = therock_ctx_sysroot(ctx);
+	AUTO_LIST therock_list dirs = { 0 };
+
+	TRY(therock_install_hiprtc(ctx, install, hiprtc));
+	if (!*hiprtc)
+		return refuse(ctx, install, "hiprtc", &install->libdirs);
+	TRY(list_comgr_dirs(ctx, install, *hiprtc, &dirs));
+	TRY(therock_library_find(ctx, &dirs, "amd_comgr", comgr));
+	if (!*comgr)
+		return refuse(ctx, install, "amd_comgr", &dirs);
+	if (*sysroot)
+		TRY(therock_path_resolve(ctx, sysroot, *hiprtc, hiprtc));
+	TRY(match_version(ctx, *hiprtc, &dirs, comgr));
+	return *sysroot ? therock_path_resolve(ctx, sysroot, *comgr, comgr) : THEROCK_OK;
+}

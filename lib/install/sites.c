@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: MIT */
+/* Recognising AMD's wheels in Python's site directories. */
+#include "core/file.h"
+#include "core/path.h"
+#include "core/text.h"
+#include "install/probe.h"
+#include "install/sdk.h"
+
+/* Fedora's Python puts wheels in lib or in lib64, by their tags. Both are one environment. */
+static therock_status add_twin_site(therock_ctx *ctx, therock_list *sites)
+{
+	AUTO_FREE char *twin = NULL;
+
+	TRY(therock_path_dir(ctx, sites->items[0], &twin));
+	TRY(therock_path_dir(ctx, twin, &twin));
+
+	const char *const rest = sites->items[0] + strlen(twin);
+	if (therock_ends_with(twin, "/lib"))
+		TRY(therock_sprintf(ctx, &twin, "%s64%s", twin, rest));
+	else if (therock_ends_with(twin, "/lib64"))
+		TRY(therock_sprintf(ctx, &twin, "%.*s%s", (int)strlen(twin) - 2, twin, rest));
+	else
+		return THEROCK_OK;
+	return therock_same_file(twin, sites->items[0])
+		       ? THEROCK_OK
+		       : therock_add_existing(ctx, sites, twin, "");
+}
+
+static therock_status add_wheels(therock_ctx *ctx, therock_install *install,
+				 const therock_list *wheels, const char *stem,
+				 therock_list *libdirs)
+{
+	EACH(wheel, wheels) {
+		if (!therock_after(therock_path_base(wheel), stem) ||
+		    strchr(therock_path_base(wheel), '.'))
+			continue;
+		const size_t before = libdirs->count + install->includedirs.count;
+
+		TRY(therock_add_existing(ctx, libdirs, wheel, "lib"));
+		TRY(therock_add_existing(ctx, &install->includedirs, wheel, "include"));
+		if (!install->root && libdirs->count + install->includedirs.count > before)
+			TRY(therock_strdup(ctx, &install->root, wheel));
+	}
+	return THEROCK_OK;
+}
+
+therock_status therock_probe_wheels(struct therock_search *search, const char *site)
+{
+	therock_ctx *const ctx = search->ctx;
+	AUTO(therock_install_freep) therock_install *install = calloc(1, sizeof *install);
+	AUTO_LIST therock_list wheels = { 0 };
+
+	if (!install)
+		return FAIL_MEMORY(ctx);
+	install->kind = "pip";
+	TRY(therock_list_add(ctx, &install->sites, site));
+	TRY(add_twin_site(ctx, &install->sites));
+	EACH(dir, &install->sites)
+		TRY(therock_dir_match(ctx, dir, THEROCK_SDK_PREFIX "*", &wheels));
+	TRY(add_wheels(ctx, install, &wheels, THEROCK_SDK_CORE_DIR, &install->libdirs));
+	TRY(add_wheels(ctx, install, &wheels, THEROCK_SDK_LIBRARIES_DIR, &install->libdirs));
+	if (install->root)
+		TRY(therock_install_add_support(ctx, install));
+	/* Alone, the devel tree is a whole prefix. Beside the others, it holds second copies. */
+	TRY(add_wheels(ctx, install, &wheels, THEROCK_SDK_DEVEL_DIR,
+		       install->root ? &install->devel_libdirs : &install->libdirs));
+	return install->root ? therock_search_add(search, &install) : THEROCK_OK;
+}
+
+therock_status therock_probe_site(struct therock_search *search, const char *dir)
+{
+	AUTO_FREE char *site = NULL;
+
+	if (therock_search_is_over(search))
+		return THEROCK_OK;
+	TRY(therock_install_path(search->ctx, dir, "", &site));
+	if (!site)
+		return THEROCK_OK;
+	TRY(therock_probe_wheels(search, site));
+	/* A tarball unpacked there, which JAX's RUNPATH also reaches. */
+	TRY(therock_sprintf(search->ctx, &site, "%s/rocm", site));
+	return therock_probe_prefix(search, site);
+}
+
+therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix)
+{
+	static const char *const libs[] = { "lib", "lib64" };
+	static const char *const names[] = { "site-packages", "dist-packages" };
+	therock_ctx *const ctx = search->ctx;
+	AUTO_FREE char *path = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(libs) && !therock_search_is_over(search); i++) {
+		AUTO_LIST therock_list pythons = { 0 };
+
+		TRY(therock_install_path(ctx, prefix, libs[i], &path));
+		if (path)
+			TRY(therock_dir_match(ctx, path, "python3*", &pythons));
+		therock_list_sort(&pythons, therock_newest_first);
+		EACH(python, &pythons)
+			for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
+				TRY(therock_sprintf(ctx, &path, "%s/%s", python, names[j]));
+				TRY(therock_probe_site(search, path));
+			}
+	}
+	return THEROCK_OK;
+}
+
+therock_status therock_probe_environment(struct therock_search *search, const char *prefix)
+{
+	AUTO_FREE char *local = NULL;
+
+	TRY(therock_probe_sites_of(search, prefix));
+	/* Where Debian's pip puts what it installs under a --prefix. */
+	TRY(therock_sprintf(search->ctx, &local, "%s/local", prefix));
+	return therock_probe_sites_of(search, local);
+}
