@@ -29,6 +29,8 @@ THEROCK_NEED([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
 THEROCK_NEED([NETTLE], [nettle], [nettle-dev], [nettle-devel])
 THEROCK_NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
 THEROCK_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+dnl Only its header is used.
+THEROCK_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
 THEROCK_NEED([INIH], [inih], [libinih-dev], [inih-devel])
 THEROCK_NEED([ZIP], [libzip], [libzip-dev], [libzip-devel])
 THEROCK_NEED([LZMA], [liblzma], [liblzma-dev], [xz-devel])
