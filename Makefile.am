@@ -13,7 +13,7 @@ AM_CPPFLAGS = \
 	-DINCLUDEDIR='"$(includedir)"' -DDATADIR='"$(datadir)"' -DPKGLIBEXECDIR='"$(workerdir)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	$(ELF_CFLAGS) $(NETTLE_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(INIH_CFLAGS) \
-	$(ZIP_CFLAGS) $(JSON_CFLAGS)
+	$(XXHASH_CFLAGS) $(ZIP_CFLAGS) $(JSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
 AM_LDFLAGS = -Wl,--gc-sections
@@ -160,7 +160,7 @@ tests_core_context_test_SOURCES = tests/core/context.c
 tests_core_file_test_SOURCES = tests/core/file.c
 tests_core_text_test_SOURCES = tests/core/text.c
 
-EXTRA_DIST += tests/cross/run tests/fuzz tests/packages
+EXTRA_DIST += tests/cross/run tests/fuzz tests/packages tests/upgrade
 
 # Benchmarks
 
@@ -182,7 +182,7 @@ include build-aux/real-kernels.am
 include build-aux/drop-in.am
 
 clean-local:
-	rm -rf generated
+	rm -rf generated last-release upgrade.log upgrade.trs
 
 .PHONY: bench
 bench: all $(BENCH_TOOLS)
@@ -191,23 +191,39 @@ bench: all $(BENCH_TOOLS)
 
 # Packages and the ABI
 
+# debian/ is laid over the tarball, and is not in it.
 EXTRA_DIST += bootstrap rpm/libtherock.spec rpm/libtherock.rpmlintrc lib/libtherock.abi \
-	debian
+	build-aux/compare-abi
 
-.PHONY: rpm check-packages check-abi update-abi
+.PHONY: deb rpm check-packages check-upgrade check-abi update-abi
+deb: dist
+	rm -rf packages/deb && $(MKDIR_P) packages/deb
+	cp $(distdir).tar.gz packages/deb/$(PACKAGE)_$(VERSION).orig.tar.gz
+	tar -C packages/deb -xf $(distdir).tar.gz
+	cp -R $(srcdir)/debian packages/deb/$(distdir)
+	cd packages/deb/$(distdir) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -us -uc $(DPKG_BUILDPACKAGE_FLAGS)
+
 rpm: dist
 	rpmbuild -ba --define '_topdir $(abs_top_builddir)/packages/rpm' --define '_sourcedir $(abs_top_builddir)' \
 		$(RPMBUILD_FLAGS) $(srcdir)/rpm/libtherock.spec
 
 SUITES = bookworm trixie
-check-packages:
-	$(srcdir)/tests/packages/deb packages $(SUITES)
+check-packages: dist
+	$(srcdir)/tests/packages/deb $(distdir).tar.gz packages $(SUITES)
+
+# What the last release built and wrote, with today's library and commands.
+check-upgrade: stage
+	$(srcdir)/tests/upgrade/build-last-release last-release
+	$(AM_TESTS_ENVIRONMENT) TEST_LAST_RELEASE='$(abs_top_builddir)/last-release' \
+		$(BATS_LOG_DRIVER) --test-name upgrade --log-file upgrade.log --trs-file upgrade.trs -- \
+		$(BATS_LOG_COMPILER) $(srcdir)/tests/upgrade/upgrade.bats
+	@grep -qx ':global-test-result: PASS' upgrade.trs || { cat upgrade.log; exit 1; }
 
 ABIDW = abidw --headers-dir $(srcdir)/include --drop-private-types --exported-interfaces-only \
 	--no-corpus-path --no-comp-dir-path --no-show-locs --short-locs --no-elf-needed \
 	--type-id-style hash .libs/libtherock.so
 check-abi: libtherock.la
 	$(MKDIR_P) generated && $(ABIDW) > generated/libtherock.abi
-	abidiff --no-added-syms $(srcdir)/lib/libtherock.abi generated/libtherock.abi
+	$(srcdir)/build-aux/compare-abi $(srcdir)/lib/libtherock.abi generated/libtherock.abi
 update-abi: libtherock.la
 	$(ABIDW) > $(srcdir)/lib/libtherock.abi

@@ -1,3 +1,8 @@
+# rpm matches the start of a path, so /opt/rocm covers /opt/rocm-X.Y.Z.
+%global watched_dirs %{_datadir}/libtherock %{_sysconfdir}/libtherock %{_includedir}/hip/ %{_libdir}/rocm/llvm /opt/rocm
+%global watched_libraries %{_libdir}/libhiprtc %{_libdir}/libamdhip64.so.5 %{_libdir}/libamd_comgr
+%global build_kernels %{_bindir}/therock kernels build --trigger || :
+
 Name:           libtherock
 Version:        0.2.0
 Release:        1%{?dist}
@@ -13,6 +18,7 @@ BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(liblzma)
+BuildRequires:  pkgconfig(libxxhash)
 BuildRequires:  pkgconfig(libzip)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  pkgconfig(nettle)
@@ -77,11 +83,18 @@ mkdir -p %{buildroot}%{_datadir}/%{name}/kernels.d %{buildroot}%{_localstatedir}
 
 # A kernel that is not in the store is compiled on first use, so nothing here is a reason to fail
 # the transaction.
-%transfiletriggerin tools -- %{_datadir}/%{name} %{_sysconfdir}/%{name} %{_libdir} %{_includedir}/hip /opt/rocm
-%{_bindir}/therock kernels build --trigger || :
+%transfiletriggerin tools -- %{watched_dirs}
+%{build_kernels}
 
-%transfiletriggerpostun tools -- %{_datadir}/%{name} %{_sysconfdir}/%{name} %{_libdir} %{_includedir}/hip /opt/rocm
-%{_bindir}/therock kernels build --trigger || :
+%transfiletriggerpostun tools -- %{watched_dirs}
+%{build_kernels}
+
+# A trigger for a whole transaction can match only directories.
+%filetriggerin tools -- %{watched_libraries}
+%{build_kernels}
+
+%filetriggerpostun tools -- %{watched_libraries}
+%{build_kernels}
 
 %preun tools
 if [ "$1" -eq 0 ]; then
@@ -127,6 +140,7 @@ fi
 %changelog
 * Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.2.0-1
 - Update to 0.2.0
+- Run the file triggers only for kernel manifests and ROCm's own files
 
 * Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.1.0-1
 - Initial package
