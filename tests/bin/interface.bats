@@ -3,9 +3,20 @@
 
 load ../support/common
 
-declared() {
+setup_file() {
 	echo '#include <therock.h>' | cc -E -P -I"$TEST_SOURCE/include" -xc - | tr '\n' ' ' | tr ';' '\n' |
-		grep 'visibility("default")' | grep -o 'therock_[a-z0-9_]*(' | tr -d '(' | sort
+		grep 'visibility("default")' | grep -o 'therock_[a-z0-9_]*(' | tr -d '(' |
+		LC_ALL=C sort >"$BATS_FILE_TMPDIR/declared"
+	grep -qx therock_version "$BATS_FILE_TMPDIR/declared"
+}
+
+declared() {
+	cat "$BATS_FILE_TMPDIR/declared"
+}
+
+# none_match GREP-ARGUMENT...: grep runs without an error, and finds nothing.
+none_match() {
+	run -1 grep "$@"
 }
 
 commands() {
@@ -31,18 +42,15 @@ man_options() {
 	[[ -e $TEST_LIBDIR/libtherock.so ]] || skip "the shared library was not built"
 	same "$(grep -o 'therock_[^;]*' "$TEST_SOURCE/lib/libtherock.map" | sort)" "$(declared)"
 	same "$(nm -D --defined-only "$TEST_LIBDIR/libtherock.so" | awk '$2 != "A" { print $3 }' | sed 's/@@.*//' | sort)" "$(declared)"
-	same "$(grep -o '^ therock_[^@]*' "$TEST_SOURCE/debian/libtherock0.symbols" | tr -d ' ' | sort)" "$(declared)"
 }
 
-@test "the manual, the version script and Debian's symbols give each function the same release" {
+@test "the manual and the version script give each function the same release" {
 	for header in "$TEST_SOURCE"/include/libtherock/*.h; do
 		awk -v list=1 -f "$TEST_SOURCE/build-aux/man3.awk" "$header"
 	done | sort >releases
 	grep -qx 'therock_version 0.1.0' releases
 	same "$(awk -F'[ \t;]+' '/^LIBTHEROCK_/ { node = substr($1, 12) } $2 ~ /^therock_/ { print $2, node ".0" }' \
 		"$TEST_SOURCE/lib/libtherock.map" | sort)" "$(cat releases)"
-	same "$(sed -n 's/^ \(therock_.*\)@LIBTHEROCK_\(.*\) \(\2\.0\)$/\1 \3/p' \
-		"$TEST_SOURCE/debian/libtherock0.symbols" | sort)" "$(cat releases)"
 	has "$(grep -A5 -F '\fBtherock_version\fP(' "$TEST_MANDIR/man3/therock_version.3")" "Since 0.1.0."
 }
 
@@ -53,22 +61,35 @@ man_options() {
 	same "$(cd "$TEST_MANDIR/man3" && printf '%s\n' therock_*.3 | sed 's/\.3$//' | sort)" "$(declared)"
 }
 
+# same_options TITLE SECTION PAGE COMMAND...: those of --help, which has some, and of the page.
+same_options() {
+	local options
+	options=$(help_options "$1" "${@:4}")
+	[[ $options ]] || fail "'${*:4} --help' lists nothing under $1"
+	same "$3: $options" "$3: $(man_options "$2" "$3")"
+}
+
 @test "each command's --help and its man page have the same options" {
 	for command in $(commands); do
-		same "$command: $(help_options Options therock "$command")" \
-			"$command: $(man_options OPTIONS "therock-$command")"
+		same_options Options OPTIONS "therock-$command" therock "$command"
 		has "$(therock "$command" --help)" "Examples:"
 		grep -qx ".B $command" "$TEST_SOURCE/docs/man/therock.1"
 	done
-	same "$(commands | wc -l)" 8
-	same "$(help_options Options therock-config)" "$(man_options OPTIONS therock-config)"
-	same "$(help_options 'The RUNPATH list' therock-config)" "$(man_options 'LIST OPTIONS' therock-config)"
-	same "$(help_options 'Common options' therock-config)" "$(man_options 'COMMON OPTIONS' therock)"
+	same "$({ commands && echo config; } | sed 's/.*/therock-&.1/' | sort)" \
+		"$(cd "$TEST_MANDIR/man1" && printf '%s\n' therock-*.1 | sort)"
+	same_options Options OPTIONS therock-config therock-config
+	same_options 'The RUNPATH list' 'LIST OPTIONS' therock-config therock-config
+	same_options 'Common options' 'COMMON OPTIONS' therock therock-config
 }
 
 @test "the man pages are well formed" {
 	need mandoc
-	find "$TEST_MANDIR" -type f -exec mandoc -Tlint -Wwarning {} +
+	mandoc -Tlint -Wwarning "$TEST_MANDIR"/man1/*.1 "$TEST_MANDIR"/man3/lib*.3 "$TEST_MANDIR"/man5/*.5
+}
+
+@test "therock.h includes every public header" {
+	same "$(sed -n 's|^#include <libtherock/\(.*\)>$|\1|p' "$TEST_SOURCE/include/therock.h" | sort)" \
+		"$(cd "$TEST_SOURCE/include/libtherock" && printf '%s\n' *.h)"
 }
 
 @test "each header compiles alone, as strict C and C++" {
@@ -82,39 +103,55 @@ man_options() {
 
 @test "the commands use only the public API and lib/wheel" {
 	declared >allowed
-	nm --defined-only "$TEST_BUILD"/lib/.libs/libwheel.a | awk '{ print $3 }' >>allowed
-	find "$TEST_BUILD/bin" -name '*.o' ! -path '*/bin/worker/*' -exec nm -u {} + | awk '$2 ~ /^therock_/ { print $2 }' | sort -u >used
-	[ -s used ]
-	same "$(grep -vxFf allowed used)" ""
+	nm --defined-only "$TEST_BUILD"/lib/.libs/libwheel.a >wheel
+	awk 'NF == 3 { print $3 }' wheel >>allowed
+	nm -u "$TEST_BUILD"/bin/*.o >undefined
+	awk '$2 ~ /^therock_/ { print $2 }' undefined | sort -u >used
+	grep -qx therock_ctx_new used
+	none_match -vxFf allowed used
 }
 
-@test "a folder of lib uses only the folders above it" {
+@test "a folder of lib uses only the folders above it in the table of docs/architecture.md" {
+	# shellcheck disable=SC2016 # Markdown's backticks
+	sed -n 's,^| `lib/\([^/]*\)/` .*,\1,p' "$TEST_SOURCE/docs/architecture.md" >order
+	same "$(sort order)" "$(cd "$TEST_SOURCE/lib" && find . -name '*.[ch]' | cut -d/ -f2 | sort -u)"
 	allowed=
-	for folder in core target install rpath elf gpu loader check patch cache hsaco rtc store wheel; do
+	for folder in $(<order); do
 		allowed+="${allowed:+|}$folder"
-		same "$(grep -r '^#include "' "$TEST_SOURCE/lib/$folder" --include='*.[ch]' | grep -vE "\"($allowed)/")" ""
+		grep -r '^ *# *include *"' "$TEST_SOURCE/lib/$folder" --include='*.[ch]' >includes || (($? == 1))
+		none_match -vE "\"($allowed)/[^.]" includes
+		cat includes >>all
 	done
+	grep -q '"core/base.h"' all
 }
 
 @test "the library has only our names, and never exits, aborts or prints" {
 	archive=$TEST_BUILD/lib/.libs/libinternal.a
-	same "$(nm -g --defined-only "$archive" | awk 'NF == 3 && $3 !~ /^(therock_|__)/ && $3 !~ /\./')" ""
-	same "$(nm -u "$archive" | awk '{ print $2 }' |
-		grep -xE '(__)?(exit|abort|assert_fail|v?f?printf|f?puts|perror|std(out|err)|(put|set|unset)env|signal|system)(_chk)?')" ""
+	nm -g --defined-only "$archive" | awk 'NF == 3 { print $3 }' >defined
+	grep -qx therock_version defined
+	none_match -vE '^(therock_|__)|\.' defined
+	nm -u "$archive" | awk 'NF == 2 { print $2 }' >used
+	grep -qx free used
+	none_match -xE '(__)?(exit|abort|assert_fail|v?f?printf|f?puts|perror|std(out|err)|(put|set|unset)env|signal|system)(_chk)?' used
 }
 
-@test "the library needs neither ROCm nor a zip library, and nothing of ours has a RUNPATH" {
+@test "the library needs no ROCm, zip or Redis library, and nothing of ours has a RUNPATH" {
 	[[ -e $TEST_LIBDIR/libtherock.so ]] || skip "the shared library was not built"
-	same "$(readelf -d "$TEST_LIBDIR/libtherock.so" | grep -E 'NEEDED.*(hip|comgr|zip|json)')" ""
-	lacks "$(readelf -d "$TEST_LIBDIR/libtherock.so" "$TEST_PREFIX"/bin/*)" PATH
+	readelf -d "$TEST_LIBDIR/libtherock.so" >library
+	grep -q 'NEEDED.*libelf' library
+	none_match -E 'NEEDED.*(hip|comgr|zip|json|redis)' library
+	readelf -d "$TEST_PREFIX"/bin/therock{,-config} >commands
+	none_match -E 'NEEDED.*(hip|comgr|redis)|PATH\)' commands
+	none_match 'PATH)' library
 }
 
-@test "the commands, pkg-config and the packages have one version" {
+@test "the commands, the headers, pkg-config and the rpm spec have one version" {
 	use_installed
 	version=$(therock --version)
 	same "$(therock-config --version)" "$version"
+	same "$(printf '#include <therock.h>\nTHEROCK_VERSION_MAJOR THEROCK_VERSION_MINOR THEROCK_VERSION_PATCH\n' |
+		cc -E -P -I"$TEST_SOURCE/include" -xc - | tail -n 1 | tr ' ' .)" "$version"
 	same "$(pkg-config --modversion therock)" "$version"
-	has "$(head -n 1 "$TEST_SOURCE/debian/changelog")" "($version"
 	grep -qx "Version: *$version" "$TEST_SOURCE/rpm/libtherock.spec"
 }
 

@@ -36,18 +36,23 @@ block() {
 }
 
 @test "every link leads to a file, and the README lists every page" {
-	for page in "$TEST_SOURCE"/{README,docs/*}.md; do
-		while read -r link; do
-			[[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
-		done < <(grep -o '\]([^)#]*' "$page" | cut -c3-)
-		[[ $page == */README.md ]] || grep -qF "(docs/${page##*/})" "$TEST_SOURCE/README.md"
+	grep -o '\]([^)#]\+' "$TEST_SOURCE"/{README,docs/*}.md >links
+	while read -r link; do
+		page=${link%%:](*} target=${link#*:](}
+		[[ $target == https://* || -e $(dirname "$page")/$target ]] || fail "$page links to $target"
+	done <links
+	for page in docs/*.md; do
+		grep -qF "($page)" "$TEST_SOURCE/README.md" || fail "the README does not list $page"
 	done
 }
 
 @test "the troubleshooting page quotes messages that the source has" {
-	cat "$TEST_SOURCE"/{lib/*,bin,bin/worker}/*.[ch] | tr -d '\\\n\t' | sed 's/" *"//g' >source
+	find "$TEST_SOURCE"/{lib,bin} -name '*.[ch]' -exec cat {} + | tr -d '\\\n\t' | sed 's/" *"//g' >source
+	sed -n '/^## From libtherock/,$p' docs/troubleshooting.md | cut -sd'|' -f2 | grep -o '`[^`]\+`' |
+		tr -d '`' >messages
+	(($(wc -l <messages) >= 10)) || fail "the page's table under 'From libtherock' was not found"
 	while read -r message; do
-		grep -qF -- "$message" source || fail "no message has: $message"
-	done < <(sed -n '/^## From libtherock/,$p' docs/troubleshooting.md | cut -sd'|' -f2 |
-		grep -o '`[^`]*`' | tr -d '`')
+		grep -qF -- "$message" source || echo "$message"
+	done <messages >unknown
+	[ ! -s unknown ] || fail "no message has:" "$(cat unknown)"
 }
