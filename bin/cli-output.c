@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -192,7 +193,15 @@ void cli_json_set_text(struct cli *cli, json_object *object, const char *key, co
 
 void cli_json_set_number(struct cli *cli, json_object *object, const char *key, uint64_t number)
 {
-	json_object_object_add(object, key, cli_need(cli, json_object_new_uint64(number)));
+	char text[24];
+
+	/* json-c 0.13 has no unsigned type, but prints a double as the text that it was given. */
+	snprintf(text, sizeof text, "%" PRIu64, number);
+	json_object_object_add(
+		object, key,
+		cli_need(cli, number <= INT64_MAX
+				      ? json_object_new_int64((int64_t)number)
+				      : json_object_new_double_s((double)number, text)));
 }
 
 json_object *cli_json_list(struct cli *cli, const therock_list *list)

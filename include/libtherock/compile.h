@@ -29,8 +29,20 @@ typedef enum therock_fast_math {
 enum therock_compile_flags {
 	THEROCK_COMPILE_NO_CACHE = 1 << 0,       /* neither read nor store the result */
 	THEROCK_COMPILE_NO_PCH = 1 << 1,         /* do not use the precompiled header */
-	THEROCK_COMPILE_NO_STD_HEADERS = 1 << 2, /* leave out our <cstdint>, <cmath> and the rest */
+	THEROCK_COMPILE_NO_STD_HEADERS = 1 << 2, /* never fall back on our <cstdint> and the rest */
+	/*
+	 * The source, name, headers, name expressions and raw options go to hipRTC exactly as given,
+	 * and nothing is added; the target is only a label. The log is hipRTC's own, and the code is
+	 * bitcode if the options ask for that. THEROCK_E_UNSUPPORTED for a name with "..".
+	 */
+	THEROCK_COMPILE_VERBATIM = 1 << 3,
 };
+
+/* Which compiler the source was written for. */
+typedef enum therock_dialect {
+	THEROCK_DIALECT_HIPRTC = 0,
+	THEROCK_DIALECT_HIPCC = 1, /* as "hipcc --genco", with the install's real headers */
+} therock_dialect;
 
 /* Each array ends in NULL, or is NULL. */
 typedef struct therock_compile_options {
@@ -49,6 +61,8 @@ typedef struct therock_compile_options {
 	uint32_t flags;      /* of enum therock_compile_flags */
 	uint32_t timeout_ms; /* for one compile; ten minutes by default */
 	uint32_t reserved;   /* zero */
+	therock_dialect dialect;
+	uint32_t reserved_2; /* zero */
 } therock_compile_options;
 
 /*

@@ -29,7 +29,7 @@ extern "C" {
 
 /* The version of these headers; therock_version() gives the library's. */
 #define THEROCK_VERSION_MAJOR 0
-#define THEROCK_VERSION_MINOR 1
+#define THEROCK_VERSION_MINOR 2
 #define THEROCK_VERSION_PATCH 0
 
 #define THEROCK_API __attribute__((visibility("default")))
@@ -61,7 +61,7 @@ typedef struct therock_list therock_list;
 /* Called on the thread that is using the context; message lasts until it returns. */
 typedef void (*therock_log_fn)(void *data, therock_log_level level, const char *message);
 
-/* The library's version, such as "0.1.0". Static. */
+/* The library's version, such as "0.2.0". Static. */
 THEROCK_API const char *therock_version(void);
 
 /* A few words for a status, such as "out of memory". Static. */
@@ -81,7 +81,11 @@ THEROCK_API void therock_ctx_free(therock_ctx *ctx);
  * makes it forget them.
  */
 
-/* Chooses the install: a prefix, a venv, a site-packages or a _rocm_sdk_* directory, or NULL. */
+/*
+ * Chooses the install: a prefix, a venv, a site-packages or a _rocm_sdk_* directory; or the file of
+ * a hipRTC library, for exactly that compiler. With NULL, and no variable that names an install, a
+ * process that has loaded HIP gets that ROCm.
+ */
 THEROCK_API therock_status therock_ctx_set_rocm(therock_ctx *ctx, const char *dir);
 
 /* Puts every system path under dir; NULL is the real root. THEROCK_E_NOT_FOUND if it is absent. */

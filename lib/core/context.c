@@ -48,6 +48,20 @@ therock_status therock_ctx_new(therock_ctx **ctx)
 	return THEROCK_OK;
 }
 
+therock_status therock_ctx_copy(therock_ctx *ctx, therock_ctx **copy)
+{
+	AUTO(therock_ctx_freep) therock_ctx *fresh = calloc(1, sizeof *fresh);
+
+	if (!fresh)
+		return FAIL_MEMORY(ctx);
+	TRY(therock_strdup(ctx, &fresh->rocm, ctx->rocm));
+	TRY(therock_strdup(ctx, &fresh->sysroot, ctx->sysroot));
+	TRY(therock_list_add_all(ctx, &fresh->environment, therock_list_items(&ctx->environment)));
+	therock_ctx_set_log(fresh, ctx->log_level, ctx->log, ctx->log_data);
+	*copy = TAKE(fresh);
+	return THEROCK_OK;
+}
+
 void therock_ctx_free(therock_ctx *ctx)
 {
 	if (!ctx)

@@ -30,6 +30,9 @@ const char *therock_ctx_sysroot(const therock_ctx *ctx);
 /* The context's environment, as NAME=VALUE. */
 const therock_list *therock_ctx_environment(const therock_ctx *ctx);
 
+/* Makes a context with the same settings, environment and log function. */
+therock_status therock_ctx_copy(therock_ctx *ctx, therock_ctx **copy);
+
 DEFINE_AUTO(therock_ctx, therock_ctx_free)
 
 #endif

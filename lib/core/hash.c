@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/hash.h"
 
+#include <endian.h>
 #include <nettle/base16.h>
 #include <nettle/version.h>
 
@@ -31,4 +32,33 @@ struct therock_hex therock_hash_hex(struct therock_digest digest)
 
 	base16_encode_update(hex.text, sizeof digest.bytes, digest.bytes);
 	return hex;
+}
+
+void therock_hash_text(struct sha256_ctx *state, const char *text)
+{
+	sha256_update(state, strlen(text) + 1, (const uint8_t *)text);
+}
+
+void therock_hash_number(struct sha256_ctx *state, uint64_t number)
+{
+	const uint64_t little = htole64(number);
+
+	sha256_update(state, sizeof little, (const uint8_t *)&little);
+}
+
+void therock_hash_list(struct sha256_ctx *state, const therock_list *list)
+{
+	therock_hash_number(state, list->count);
+	EACH(item, list)
+		therock_hash_text(state, item);
+}
+
+void therock_hash_digest(struct sha256_ctx *state, const struct therock_digest *digest)
+{
+	sha256_update(state, sizeof digest->bytes, digest->bytes);
+}
+
+bool therock_digest_same(const struct therock_digest *a, const struct therock_digest *b)
+{
+	return memcmp(a, b, sizeof *a) == 0;
 }

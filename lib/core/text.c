@@ -163,3 +163,24 @@ therock_status therock_list_find(therock_ctx *ctx, const therock_list *list, con
 			return THEROCK_OK;
 	return FAIL_UNKNOWN(ctx, what, name, list);
 }
+
+void therock_put_quoted(struct therock_buffer *text, const char *word, bool for_make)
+{
+	/* Neither a shell nor make gives these a meaning. */
+	if (therock_made_of(word, ALPHANUMERIC "_-+=/.,:@%")) {
+		therock_buffer_puts(text, word);
+		return;
+	}
+	therock_buffer_puts(text, "'");
+	for (const char *at = word; *at; at++) {
+		if (*at == '\'')
+			therock_buffer_puts(text, "'\\''");
+		else if (for_make && *at == '$')
+			therock_buffer_puts(text, "$$");
+		else if (for_make && *at == '#') /* the quotes keep a backslash before it apart */
+			therock_buffer_puts(text, at > word && at[-1] == '\\' ? "''\\#" : "\\#");
+		else
+			therock_buffer_add(text, at, 1);
+	}
+	therock_buffer_puts(text, "'");
+}

@@ -3,6 +3,7 @@
 #ifndef THEROCK_CORE_TEXT_H
 #define THEROCK_CORE_TEXT_H
 
+#include "core/buffer.h"
 #include "core/list.h"
 
 #define DIGITS "0123456789"
@@ -38,5 +39,8 @@ void therock_error_set_unknown(therock_ctx *ctx, const char *what, const char *n
 			       const therock_list *valid);
 #define FAIL_UNKNOWN(ctx, what, name, valid) \
 	(therock_error_set_unknown(ctx, what, name, valid), THEROCK_E_INVALID)
+
+/* Appends one word for a shell, quoted if it has to be; with for_make, for a Makefile's recipe. */
+void therock_put_quoted(struct therock_buffer *text, const char *word, bool for_make);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* What a build takes from a compile, other than the bare code: bundles, C headers and depfiles. */
 #include "core/text.h"
+#include "gpu/bundle.h"
 #include "hsaco/hsaco.h"
 
 #include <libtherock/compile.h>
 
-#define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define DEVICE_ID "hipv4-amdgcn-amd-amdhsa--"
 /* hipcc puts an empty entry for the host first, and the tools that take bundles expect one. */
 #define HOST_ID "host-x86_64-unknown-linux-gnu"
@@ -54,7 +54,7 @@ therock_status therock_hsaco_bundle(therock_ctx *ctx, const therock_hsaco *const
 	static const char padding[BUNDLE_ALIGNMENT];
 	AUTO_BUFFER struct therock_buffer bundle = { 0 };
 	AUTO_LIST therock_list targets = { 0 };
-	size_t offset = strlen(BUNDLE_MAGIC HOST_ID) + 4 * BUNDLE_FIELD;
+	size_t offset = strlen(THEROCK_BUNDLE_MAGIC HOST_ID) + 4 * BUNDLE_FIELD;
 	const void *bytes;
 	size_t length;
 
@@ -63,7 +63,7 @@ therock_status therock_hsaco_bundle(therock_ctx *ctx, const therock_hsaco *const
 	TRY(list_targets(ctx, codes, count, &targets));
 	EACH(target, &targets)
 		offset += 3 * BUNDLE_FIELD + strlen(DEVICE_ID) + strlen(target);
-	therock_buffer_puts(&bundle, BUNDLE_MAGIC);
+	therock_buffer_puts(&bundle, THEROCK_BUNDLE_MAGIC);
 	therock_little_add(&bundle, count + 1, BUNDLE_FIELD);
 	add_bundle_entry(&bundle, aligned(offset), 0, HOST_ID, "");
 	for (size_t i = 0; i < count; i++) {

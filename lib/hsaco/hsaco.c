@@ -12,6 +12,7 @@
 
 struct therock_hsaco {
 	therock_origin origin;
+	uint64_t saved_ms;
 	char *name;
 	char *log;
 	therock_list headers;
@@ -201,6 +202,11 @@ therock_status therock_hsaco_target(therock_ctx *ctx, const therock_hsaco *code,
 therock_origin therock_hsaco_origin(const therock_hsaco *code)
 {
 	return code->origin;
+}
+
+uint64_t therock_hsaco_saved_ms(const therock_hsaco *code)
+{
+	return code->saved_ms;
 }
 
 const char *therock_hsaco_name(const therock_hsaco *code)

@@ -38,26 +38,6 @@ static const struct {
 	{ "ASAN_OPTIONS=", false },
 };
 
-void therock_hash_text(struct sha256_ctx *state, const char *text)
-{
-	sha256_update(state, strlen(text) + 1, (const uint8_t *)text);
-}
-
-static void hash_number(struct sha256_ctx *state, uint64_t number)
-{
-	char text[24];
-
-	snprintf(text, sizeof text, "%" PRIu64, number);
-	therock_hash_text(state, text);
-}
-
-void therock_hash_list(struct sha256_ctx *state, const therock_list *list)
-{
-	hash_number(state, list->count);
-	EACH(item, list)
-		therock_hash_text(state, item);
-}
-
 void therock_compiler_dismiss(struct therock_compiler *compiler, size_t slot)
 {
 	if (compiler->owner == getpid())
@@ -222,16 +202,16 @@ static bool hash_identity(const struct therock_compiler *compiler, struct theroc
 	struct stat status;
 
 	sha256_init(&state);
-	hash_number(&state, REVISION);
-	hash_number(&state, THEROCK_RTC_FORMAT);
+	therock_hash_number(&state, REVISION);
+	therock_hash_number(&state, THEROCK_RTC_FORMAT);
 	sha256_update(&state, sizeof compiler->environment_digest,
 		      compiler->environment_digest.bytes);
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		if (!paths[i] || stat(paths[i], &status) != 0)
 			return false;
 		therock_hash_text(&state, paths[i]);
-		hash_number(&state, (uint64_t)status.st_size);
-		hash_number(&state, therock_modified(&status));
+		therock_hash_number(&state, (uint64_t)status.st_size);
+		therock_hash_number(&state, therock_modified(&status));
 	}
 	*identity = therock_hash_finish(&state);
 	return true;

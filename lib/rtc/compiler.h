@@ -44,8 +44,4 @@ void therock_compiler_note_reply(struct therock_compiler *compiler, struct thero
 /* Ends and frees the worker in a slot. */
 void therock_compiler_dismiss(struct therock_compiler *compiler, size_t slot);
 
-/* Adds text to a hash, so that no two runs of texts give the same bytes. */
-void therock_hash_text(struct sha256_ctx *state, const char *text);
-void therock_hash_list(struct sha256_ctx *state, const therock_list *list);
-
 #endif
