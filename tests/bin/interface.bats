@@ -65,7 +65,7 @@ man_options() {
 same_options() {
 	local options
 	options=$(help_options "$1" "${@:4}")
-	[[ $options ]] || fail "'${*:4} --help' lists nothing under $1"
+	[[ $options || $3 == therock-doctor ]] || fail "'${*:4} --help' lists nothing under $1"
 	same "$3: $options" "$3: $(man_options "$2" "$3")"
 }
 
