@@ -233,19 +233,10 @@ static int print_gpus(struct cli *cli)
 	therock_list *asked;
 	therock_list *real;
 
-	cli_check(cli, therock_gpu_list(cli->ctx, 0, &asked));
+	cli_check(cli, therock_gpu_list(cli->ctx, THEROCK_GPU_EXPLAIN, &asked));
 	cli_check(cli, therock_gpu_list(cli->ctx, THEROCK_GPU_HARDWARE, &real));
-	for (size_t i = 0; i < therock_list_count(asked) && i < therock_list_count(real); i++) {
-		if (!cli->json)
-			cli_result(therock_list_get(asked, i));
-		if (strcmp(therock_list_get(asked, i), therock_list_get(real, i)) != 0)
-			cli_say(cli,
-				"note: GPU %zu is a %s, but HSA_OVERRIDE_GFX_VERSION=%s makes the "
-				"runtime ask for %s code",
-				i, therock_list_get(real, i),
-				therock_ctx_getenv(cli->ctx, "HSA_OVERRIDE_GFX_VERSION"),
-				therock_list_get(asked, i));
-	}
+	for (size_t i = 0; !cli->json && i < therock_list_count(asked); i++)
+		cli_result(therock_list_get(asked, i));
 	if (cli->json) {
 		json_object *const object = cli_json_object(cli);
 

@@ -24,7 +24,7 @@ THEROCK_API therock_status therock_target_parse(therock_ctx *ctx, const char *te
 
 /*
  * Turns a comma list of targets, families and "native" into canonical target IDs, in order and
- * without repeats. THEROCK_E_NOT_FOUND for "native" on a machine with no AMD GPU.
+ * without repeats. THEROCK_E_NOT_FOUND for "native" where therock_gpu_list() finds no GPU.
  */
 THEROCK_API therock_status therock_target_expand(therock_ctx *ctx, const char *text, unsigned flags,
 						 therock_list **targets);
@@ -44,13 +44,18 @@ THEROCK_API therock_status therock_family_targets(therock_ctx *ctx, const char *
 						  therock_list **targets);
 
 enum therock_gpu_flags {
-	/* Give what the hardware is, whatever HSA_OVERRIDE_GFX_VERSION says. */
+	/* Give what the hardware is, whatever HSA_OVERRIDE_GFX_VERSION and its _N forms say. */
 	THEROCK_GPU_HARDWARE = 1 << 0,
+	/* Also give the GPUs that a variable hides. Since 0.2.0. */
+	THEROCK_GPU_HIDDEN = 1 << 1,
+	/* Log a note for each overridden or hidden GPU, and for WSL. Since 0.2.0. */
+	THEROCK_GPU_EXPLAIN = 1 << 2,
 };
 
 /*
  * For each AMD GPU, in the kernel's order, the processor whose code the ROCm runtime will ask for.
- * The list is empty on a machine with none.
+ * A GPU that ROCR_VISIBLE_DEVICES, HIP_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES hides is left out.
+ * The list is empty on a machine with none, and under WSL.
  */
 THEROCK_API therock_status therock_gpu_list(therock_ctx *ctx, unsigned flags, therock_list **gpus);
 

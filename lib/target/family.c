@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The table gpu-families, and lists that mix families with targets. */
 #include "core/text.h"
-#include "target/target.h"
+#include "target/gpu.h"
 
 static therock_status check_row(therock_ctx *ctx, const struct therock_table *table,
 				struct therock_row *row)
@@ -58,6 +58,14 @@ static const char *const *targets_in(const struct therock_row *row)
 	return therock_list_items(&row->fields) + 2;
 }
 
+static bool has_member(const struct therock_row *row, const char *processor)
+{
+	for (const char *const *member = targets_in(row); *member; member++)
+		if (strcmp(*member, processor) == 0)
+			return true;
+	return false;
+}
+
 therock_status therock_family_targets(therock_ctx *ctx, const char *family, therock_list **targets)
 {
 	AUTO_LIST therock_list names = { 0 };
@@ -84,23 +92,38 @@ therock_status therock_target_families(therock_ctx *ctx, const char *target,
 	TRY(therock_target_read(ctx, target, 0, &parsed));
 	TRY(therock_family_table(ctx, &table));
 	for (size_t i = 0; i < table->count; i++)
-		for (const char *const *member = targets_in(&table->rows[i]); *member; member++)
-			if (strcmp(*member, parsed.processor) == 0)
-				TRY(therock_list_add_unique(ctx, &names,
-							    table->rows[i].fields.items[0]));
+		if (has_member(&table->rows[i], parsed.processor))
+			TRY(therock_list_add(ctx, &names, table->rows[i].fields.items[0]));
 	return therock_list_export(ctx, &names, families);
+}
+
+therock_status therock_processor_in_family(therock_ctx *ctx, const char *processor, bool *found)
+{
+	const struct therock_table *table;
+
+	*found = false;
+	TRY(therock_family_table(ctx, &table));
+	for (size_t i = 0; i < table->count; i++)
+		*found = *found || has_member(&table->rows[i], processor);
+	return THEROCK_OK;
 }
 
 static therock_status add_native(therock_ctx *ctx, therock_list *targets)
 {
-	AUTO(therock_list_freep) therock_list *gpus = NULL;
+	AUTO_GPUS struct therock_gpus gpus = { 0 };
+	AUTO_FREE char *cause = NULL;
+	const size_t before = targets->count;
 
-	TRY(therock_gpu_list(ctx, 0, &gpus));
-	if (!gpus->count)
-		return FAIL(ctx, THEROCK_E_NOT_FOUND,
-			    "'native' names no target: this machine has no AMD GPU\n"
-			    "  name one, such as gfx90a; 'therock-config --targets' lists them");
-	return therock_list_add_all(ctx, targets, therock_list_items(gpus));
+	TRY(therock_gpus_read(ctx, 0, &gpus));
+	for (size_t i = 0; i < gpus.count; i++)
+		if (!gpus.items[i].hidden_by)
+			TRY(therock_list_add(ctx, targets, gpus.items[i].processor));
+	if (targets->count > before)
+		return THEROCK_OK;
+	TRY(therock_gpus_why_none(ctx, &gpus, &cause));
+	return FAIL(ctx, THEROCK_E_NOT_FOUND,
+		    "'native' names no target: %s\n  name the target instead, such as gfx90a",
+		    cause);
 }
 
 static therock_status add_word(therock_ctx *ctx, const char *word, unsigned flags,
@@ -123,7 +146,7 @@ static therock_status add_word(therock_ctx *ctx, const char *word, unsigned flag
 		return therock_list_add(ctx, targets, therock_target_text(&target).text);
 	/* An X after "gfx", or a dash, shows that a family was meant. */
 	if (status != THEROCK_E_INVALID || strchr(word, ':') || strlen(word) < 4 ||
-	    !strpbrk(word + 3, "xX-_") || strstr(word, "generic"))
+	    !strpbrk(word + 3, "xX-_") || strstr(word, "generic") || strstr(word, "strict"))
 		return status;
 	TRY(therock_table_names(ctx, table, &names));
 	return FAIL_UNKNOWN(ctx, "GPU family", word, &names);
@@ -136,6 +159,7 @@ therock_status therock_target_expand(therock_ctx *ctx, const char *text, unsigne
 	AUTO_LIST therock_list found = { 0 };
 
 	*targets = NULL;
+	TRY(therock_target_check_flags(ctx, flags));
 	TRY(therock_list_split_words(ctx, &words, text));
 	if (!words.count)
 		return FAIL(ctx, THEROCK_E_INVALID,

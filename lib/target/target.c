@@ -23,7 +23,10 @@ bool therock_processor_well_formed(const char *name)
 		return false;
 	if (therock_ends_with(rest, "-generic"))
 		return strspn(rest, DIGITS "-") == strlen(rest) - strlen("generic");
-	return therock_made_of(rest, DIGITS "abcdef") && strlen(rest) >= 3 && strlen(rest) <= 4;
+
+	const size_t digits = strspn(rest, DIGITS "abcdef");
+	return digits >= 3 && digits <= 4 &&
+	       (!rest[digits] || strcmp(rest + digits, "-strict") == 0);
 }
 
 static therock_status check_row(therock_ctx *ctx, const struct therock_table *table,
@@ -40,8 +43,9 @@ static therock_status check_row(therock_ctx *ctx, const struct therock_table *ta
 	if (!therock_processor_well_formed(field[PROCESSOR]))
 		return FAIL_ROW(ctx, table, row, "'%s' is not a processor such as gfx90a",
 				field[PROCESSOR]);
-	if (!therock_after(field[MACHINE], "0x") || strlen(field[MACHINE]) > 5 ||
-	    !therock_made_of(field[MACHINE] + 2, DIGITS "abcdef"))
+	if (strcmp(field[MACHINE], "-") != 0 &&
+	    (!therock_after(field[MACHINE], "0x") || strlen(field[MACHINE]) > 5 ||
+	     !therock_made_of(field[MACHINE] + 2, DIGITS "abcdef")))
 		return FAIL_ROW(ctx, table, row, "'%s' is not a machine number such as 0x3f",
 				field[MACHINE]);
 
@@ -117,6 +121,13 @@ static therock_status read_feature(therock_ctx *ctx, const char *id, const char 
 		    id, word);
 }
 
+therock_status therock_target_check_flags(therock_ctx *ctx, unsigned flags)
+{
+	if (flags & ~(unsigned)THEROCK_TARGET_UNLISTED)
+		return FAIL(ctx, THEROCK_E_INVALID, "unknown target flags %#x", flags);
+	return THEROCK_OK;
+}
+
 therock_status therock_target_read(therock_ctx *ctx, const char *text, unsigned flags,
 				   struct therock_target *target)
 {
@@ -125,8 +136,7 @@ therock_status therock_target_read(therock_ctx *ctx, const char *text, unsigned 
 	const struct therock_table *table;
 
 	*target = (struct therock_target){ 0 };
-	if (flags & ~(unsigned)THEROCK_TARGET_UNLISTED)
-		return FAIL(ctx, THEROCK_E_INVALID, "unknown target flags %#x", flags);
+	TRY(therock_target_check_flags(ctx, flags));
 	TRY(therock_strdup(ctx, &copy, text));
 	therock_lower(copy);
 
@@ -200,7 +210,7 @@ therock_status therock_target_from_elf(therock_ctx *ctx, uint32_t flags, unsigne
 	for (size_t i = 0; i < table->count && !target->processor[0]; i++) {
 		char **const field = table->rows[i].fields.items;
 
-		if (strtoul(field[MACHINE], NULL, 16) == (flags & 0xff)) {
+		if (*field[MACHINE] != '-' && strtoul(field[MACHINE], NULL, 16) == (flags & 0xff)) {
 			snprintf(target->processor, sizeof target->processor, "%s",
 				 field[PROCESSOR]);
 			features = field[FEATURES];

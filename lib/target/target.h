@@ -28,8 +28,11 @@ struct therock_target_text {
 	char text[64];
 };
 
-/* Whether name is "gfx" and three or four hex digits, or a generic target's, in lower case. */
+/* Whether name has the form of gfx90a, gfx1250-strict or gfx9-4-generic, in lower case. */
 bool therock_processor_well_formed(const char *name);
+
+/* THEROCK_E_INVALID unless flags is made of enum therock_target_flags. */
+therock_status therock_target_check_flags(therock_ctx *ctx, unsigned flags);
 
 /* therock_target_parse(), into a struct. */
 therock_status therock_target_read(therock_ctx *ctx, const char *text, unsigned flags,
@@ -54,5 +57,8 @@ therock_status therock_target_runs_on(therock_ctx *ctx, const struct therock_tar
 
 /* The checked table gpu-families. A row's kind and targets are in lower case. */
 therock_status therock_family_table(therock_ctx *ctx, const struct therock_table **table);
+
+/* Whether a family holds the processor, which means that AMD builds ROCm for it. */
+therock_status therock_processor_in_family(therock_ctx *ctx, const char *processor, bool *found);
 
 #endif

@@ -199,6 +199,12 @@ host_program() {
 	HSA_OVERRIDE_GFX_VERSION=10.3.0 refused 0 "GPU 2 is a gfx1151, but HSA_OVERRIDE_GFX_VERSION=10.3.0" config --gpus
 	same "${lines[*]}" "gfx1030 gfx1030 gfx1030"
 	HSA_OVERRIDE_GFX_VERSION=gfx1030 refused 1 "MAJOR.MINOR.STEP" config --gpus
+	HSA_OVERRIDE_GFX_VERSION_10=11.0.0 HIP_VISIBLE_DEVICES=1,2 \
+		refused 0 "GPU 0 is a gfx90a, but HIP_VISIBLE_DEVICES=1,2 hides it" config --gpus
+	has "$stderr" "HSA_OVERRIDE_GFX_VERSION_10=11.0.0 makes"
+	same "${lines[*]}" "gfx942 gfx1100"
+	files wsl/dev/dxg
+	refused 0 "this is WSL" therock-config --sysroot=wsl --gpus
 }
 
 @test "the tables are listed one item a line" {
