@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "install/hint.h"
 #include "install/probe.h"
 
 #define COMGR_SONAME "libamd_comgr.so."
@@ -16,12 +17,17 @@ static therock_status refuse(therock_ctx *ctx, const therock_install *install, c
 			     const therock_list *dirs)
 {
 	AUTO_FREE char *searched = NULL;
+	AUTO_FREE char *file = NULL;
+	AUTO_FREE char *hint = NULL;
 
 	TRY(therock_list_join(ctx, dirs, ", ", &searched));
+	TRY(therock_sprintf(ctx, &file, "lib%s.so", name));
+	TRY(therock_hint_library(ctx, install, file, &hint));
 	return FAIL(ctx, THEROCK_E_NO_ROCM,
 		    "the ROCm in %s cannot compile: there is no lib%s in %s\n"
-		    "  install its hipRTC and comgr, or set ROCM_PATH to another install",
-		    install->root, name, *searched ? searched : "it");
+		    "  %s\n  or set ROCM_PATH to another install",
+		    install->root, name, *searched ? searched : "it",
+		    hint ? hint : "install its hipRTC and comgr");
 }
 
 static therock_status add_library_path(therock_ctx *ctx, therock_list *dirs)

@@ -46,6 +46,13 @@ therock_status therock_install_compiler(therock_ctx *ctx, const therock_install 
 					char **hiprtc, char **comgr);
 
 /*
+ * Sets *dir to the install's amdgcn/bitcode, with the device libraries that suit its comgr, or to
+ * NULL if it has none. It frees the old value, and looks at the disk each time.
+ */
+therock_status therock_install_device_libs(therock_ctx *ctx, const therock_install *install,
+					   char **dir);
+
+/*
  * Sets *path to the first libNAME.so in dirs, or else to the newest SONAME file libNAME.so.N. It is
  * NULL if there is neither. Under a sysroot, open it by way of therock_path_resolve().
  */

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "elf/file.h"
 #include "elf/runpath.h"
+#include "install/component.h"
 #include "install/probe.h"
 
 enum {
@@ -52,6 +53,16 @@ therock_status therock_library_search_dirs(therock_ctx *ctx, const char *path, t
 			TRY(therock_list_add_unique(ctx, dirs, dir));
 	}
 	return THEROCK_OK;
+}
+
+therock_status therock_library_needs(therock_ctx *ctx, const char *path, therock_list *names)
+{
+	AUTO_LINKS struct therock_elf_links links = { 0 };
+
+	const therock_status status = read_links(ctx, path, &links);
+	if (status != THEROCK_OK)
+		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
+	return therock_list_add_all(ctx, names, therock_list_items(&links.needed));
 }
 
 bool therock_install_has_libdir(const therock_install *install, const char *dir)

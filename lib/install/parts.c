@@ -4,6 +4,7 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "install/component.h"
 #include "install/probe.h"
 #include "install/sdk.h"
 

@@ -5,6 +5,8 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "install/component.h"
+#include "install/sdk.h"
 
 bool therock_search_is_over(const struct therock_search *search)
 {
@@ -50,11 +52,11 @@ therock_status therock_add_existing(therock_ctx *ctx, therock_list *dirs, const 
 
 therock_status therock_install_add_support(therock_ctx *ctx, therock_install *install)
 {
-	static const char *const names[] = { "lib/rocm_sysdeps/lib", "lib/host-math/lib",
-					     "lib/llvm/lib" };
+	AUTO_FREE char *lib = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		TRY(therock_add_existing(ctx, &install->libdirs, install->root, names[i]));
+	TRY(therock_sprintf(ctx, &lib, "%s/lib", install->root));
+	for (size_t i = 0; therock_sdk_subdir(i); i++)
+		TRY(therock_add_existing(ctx, &install->libdirs, lib, therock_sdk_subdir(i)));
 	return THEROCK_OK;
 }
 

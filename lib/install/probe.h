@@ -75,6 +75,9 @@ therock_status therock_loaded_hiprtc(therock_ctx *ctx, char **path);
 therock_status therock_library_search_dirs(therock_ctx *ctx, const char *path, therock_list *dirs,
 					   bool *is_runpath);
 
+/* Appends the names of the libraries that a library needs; a damaged file has none. */
+therock_status therock_library_needs(therock_ctx *ctx, const char *path, therock_list *names);
+
 /* Adds the directories of the other prefixes that RPATHs tie to the install. */
 therock_status therock_install_add_linked(struct therock_search *search, therock_install *install);
 
@@ -83,12 +86,5 @@ therock_status therock_install_add_support(therock_ctx *ctx, therock_install *in
 
 /* Fills in install->version, if there is one to find. */
 therock_status therock_install_read_version(therock_ctx *ctx, therock_install *install);
-
-/* Sets *path to the library of any component in libdir, or to NULL. */
-therock_status therock_component_find_any(therock_ctx *ctx, const char *libdir, char **path);
-
-/* Whether prefix/include or libdir has a file of any component. */
-therock_status therock_component_any(therock_ctx *ctx, const char *prefix, const char *libdir,
-				     bool *found);
 
 #endif

@@ -2,6 +2,16 @@
 #include "install/sdk.h"
 #include "core/text.h"
 
+static const struct {
+	const char *dir;
+	const char *stem; /* of the components' libraries in it, or NULL */
+} subdirs[] = {
+	{ "rocm_sysdeps/lib", "librocm_sysdeps_" },
+	{ "host-math/lib", "librocm-openblas" },
+	{ "llvm/lib", NULL },
+	{ "opencl", "libamdocl64" },
+};
+
 const char *therock_sdk_find(const char *path)
 {
 	if (therock_after(path, THEROCK_SDK_PREFIX))
@@ -32,4 +42,17 @@ therock_status therock_sdk_family_dir(therock_ctx *ctx, const char *family, char
 	for (char *at = *name; (at = strchr(at, '-'));)
 		*at = '_';
 	return THEROCK_OK;
+}
+
+const char *therock_sdk_subdir(size_t index)
+{
+	return index < ARRAY_SIZE(subdirs) ? subdirs[index].dir : NULL;
+}
+
+const char *therock_sdk_subdir_of(const char *file_name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(subdirs); i++)
+		if (subdirs[i].stem && therock_after(file_name, subdirs[i].stem))
+			return subdirs[i].dir;
+	return "";
 }

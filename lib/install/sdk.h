@@ -12,6 +12,8 @@
 #define THEROCK_SDK_CORE_DIR THEROCK_SDK_PREFIX "core"
 #define THEROCK_SDK_LIBRARIES_DIR THEROCK_SDK_PREFIX "libraries"
 #define THEROCK_SDK_DEVEL_DIR THEROCK_SDK_PREFIX "devel"
+/* The Python package that holds the devel directory as an archive, until that is unpacked. */
+#define THEROCK_SDK_DEVEL_PACKAGE "rocm_sdk_devel"
 
 enum therock_sdk_kind {
 	THEROCK_SDK_NONE,
@@ -30,5 +32,11 @@ enum therock_sdk_kind therock_sdk_kind(const char *path);
 
 /* Sets *name to the directory of a family's libraries, such as _rocm_sdk_libraries_gfx94X_dcgpu. */
 therock_status therock_sdk_family_dir(therock_ctx *ctx, const char *family, char **name);
+
+/* The directories below lib that hold libraries too, such as "host-math/lib"; NULL past the end. */
+const char *therock_sdk_subdir(size_t index);
+
+/* The one of those that holds a library of this file name, or "". */
+const char *therock_sdk_subdir_of(const char *file_name);
 
 #endif

@@ -4,12 +4,8 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "install/hint.h"
 #include "install/probe.h"
-
-#define HOW_TO_INSTALL                                                                         \
-	"  install ROCm's wheels (pip install rocm), or the distribution's HIP (Debian: "      \
-	"libamdhip64-dev,\n  Fedora: rocm-hip-devel), or name a directory with --rocm=DIR or " \
-	"ROCM_PATH"
 
 static bool is_wanted(const struct therock_search *search)
 {
@@ -197,19 +193,26 @@ therock_status therock_install_probe(therock_ctx *ctx, const char *dir, therock_
 	return THEROCK_OK;
 }
 
-therock_status therock_install_choose(therock_ctx *ctx, therock_install **install)
+static therock_status refuse_none(therock_ctx *ctx)
 {
 	const char *const sysroot = therock_ctx_sysroot(ctx);
+	AUTO_FREE char *hint = NULL;
 
+	TRY(therock_hint_rocm(ctx, &hint));
+	return FAIL(
+		ctx, THEROCK_E_NO_ROCM,
+		"no ROCm install was found\n"
+		"  searched: ROCM_PATH, ROCM_HOME, HIP_PATH, VIRTUAL_ENV, CONDA_PREFIX, PYTHONPATH, the user's and\n"
+		"  the system's Python sites, %s/opt/rocm*, %s/usr\n"
+		"  %s\n  or set ROCM_PATH to the directory of an install",
+		sysroot, sysroot, hint);
+}
+
+therock_status therock_install_choose(therock_ctx *ctx, therock_install **install)
+{
 	TRY(therock_install_probe(ctx, NULL, install));
 	if (!*install)
-		return FAIL(
-			ctx, THEROCK_E_NO_ROCM,
-			"no ROCm install was found\n"
-			"  searched: ROCM_PATH, ROCM_HOME, HIP_PATH, VIRTUAL_ENV, CONDA_PREFIX, "
-			"PYTHONPATH, the user's and\n"
-			"  the system's Python sites, %s/opt/rocm*, %s/usr\n" HOW_TO_INSTALL,
-			sysroot, sysroot);
+		return refuse_none(ctx);
 	therock_log(ctx, THEROCK_LOG_DEBUG, "using the %s install in %s, found by way of %s",
 		    (*install)->kind, (*install)->root, (*install)->reason);
 	return THEROCK_OK;

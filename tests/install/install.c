@@ -80,6 +80,47 @@ TEST(a_library_is_known_for_ROCms_by_its_name)
 	}
 }
 
+TEST(the_device_libraries_are_found_in_each_layout)
+{
+	static const char *const layouts[][2] = {
+		{ "opt/rocm", "opt/rocm/amdgcn/bitcode" },
+		{ "opt/rocm", "opt/rocm/lib/llvm/lib/clang/19/lib/amdgcn/bitcode" },
+		{ "s/_rocm_sdk_core", "s/_rocm_sdk_core/lib/llvm/amdgcn/bitcode" },
+		{ "conda", "conda/lib/amdgcn/bitcode" },
+		{ "usr", "usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode" },
+		{ "usr", "usr/lib64/rocm/llvm/lib/clang/19/amdgcn/bitcode" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		AUTO(therock_install_freep) therock_install *install = NULL;
+		AUTO_FREE char *dir = NULL;
+
+		tap_write(tap_format("%zu/%s/lib/libamdhip64.so.7", i, layouts[i][0]), "");
+		CHECK_OK(therock_install_probe(ctx, tap_format("%zu/%s", i, layouts[i][0]),
+					       &install));
+		CHECK_OK(therock_install_device_libs(ctx, install, &dir));
+		CHECK(!dir);
+		tap_write(tap_format("%zu/%s/ocml.bc", i, layouts[i][1]), "");
+		CHECK_OK(therock_install_device_libs(ctx, install, &dir));
+		CHECK_TEXT(dir, tap_path(tap_format("%zu/%s", i, layouts[i][1])));
+	}
+}
+
+TEST(the_device_libraries_are_those_of_the_LLVM_that_comgr_loads)
+{
+	AUTO(therock_install_freep) therock_install *install = NULL;
+	AUTO_FREE char *dir = NULL;
+
+	tap_write("usr/lib/libhiprtc.so.7", "");
+	tap_write("usr/lib/llvm-22/lib/clang/22/amdgcn/bitcode/ocml.bc", "");
+	tap_write("usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode/ocml.bc", "");
+	tap_shell("cc -shared -xc /dev/null -Wl,-soname,libLLVM.so.21.1 -o llvm.so && "
+		  "cc -shared -Wl,--no-as-needed ./llvm.so -o usr/lib/libamd_comgr.so.3");
+	CHECK_OK(therock_install_probe(ctx, "usr", &install));
+	CHECK_OK(therock_install_device_libs(ctx, install, &dir));
+	CHECK_TEXT(dir, tap_path("usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode"));
+}
+
 static therock_status find_and_give_flags(therock_ctx *ctx, const void *venv)
 {
 	AUTO(therock_installs_freep) therock_installs *installs = NULL;
