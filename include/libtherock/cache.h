@@ -30,6 +30,17 @@ typedef enum therock_cache_figure {
 	THEROCK_CACHE_MISSES_DAMAGED = 9,
 	THEROCK_CACHE_UNCACHEABLE = 10, /* results not stored, such as those that use __TIME__ */
 	THEROCK_CACHE_EVICTIONS = 11,
+	/* Since 0.2.0. Compiles that went without a precompiled header, by reason. */
+	THEROCK_CACHE_NO_PCH_FIRST = 12,  /* none had called for the same header before */
+	THEROCK_CACHE_NO_PCH_OPTION = 13, /* an option rules it out */
+	THEROCK_CACHE_NO_PCH_OFF = 14,    /* the caller turned it off */
+	THEROCK_CACHE_NO_PCH_FAILED = 15, /* it could not be built or used */
+	/* Since 0.2.0. Work that was shared with other processes and machines. */
+	THEROCK_CACHE_WAITS = 16,       /* for another process that was compiling the same code */
+	THEROCK_CACHE_REMOTE_HITS = 17, /* compiled results that came from the remote server */
+	THEROCK_CACHE_REMOTE_MISSES = 18,
+	THEROCK_CACHE_REMOTE_STORES = 19,
+	THEROCK_CACHE_REMOTE_ERRORS = 20,
 } therock_cache_figure;
 
 /*

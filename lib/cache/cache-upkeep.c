@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* The jobs that go over the whole cache: counting, verifying, trimming and clearing. */
-#include "cache/cache.h"
-#include "cache/input.h"
+#include "cache/directory.h"
 #include "core/dirs.h"
 #include "core/file.h"
 #include "core/output.h"
@@ -18,19 +17,18 @@ enum {
 	ABANDONED_SECONDS = 3600
 };
 
-enum kind {
+enum role {
 	FOREIGN,
 	ENTRY,
-	MARK,
 	ABANDONED
 };
 
 struct item {
 	char *path;
-	enum kind kind;
-	enum therock_shelf shelf;
+	enum role role;
+	enum therock_cache_kind kind;
 	uint64_t charge;
-	uint64_t used;
+	uint64_t used; /* in nanoseconds */
 };
 
 struct inventory {
@@ -53,42 +51,59 @@ static void inventory_clear(struct inventory *inventory)
 	free(inventory->items);
 }
 
-static enum kind kind_of(const char *name, const struct stat *status)
+static enum role role_of(const char *name, const struct stat *status)
 {
+	const bool old = time(NULL) - status->st_mtime > ABANDONED_SECONDS;
+
 	if (!S_ISREG(status->st_mode))
 		return FOREIGN;
 	if (therock_after(name, THEROCK_TEMP_PREFIX))
-		return time(NULL) - status->st_mtime > ABANDONED_SECONDS ? ABANDONED : FOREIGN;
+		return old ? ABANDONED : FOREIGN;
 	if (strspn(name, DIGITS "abcdef") != KEY_DIGITS)
 		return FOREIGN;
-	if (strcmp(name + KEY_DIGITS, THEROCK_ENTRY_SUFFIX) == 0)
-		return ENTRY;
-	return strcmp(name + KEY_DIGITS, THEROCK_MARK_SUFFIX) == 0 ? MARK : FOREIGN;
+
+	const char *suffix = name + KEY_DIGITS;
+	/* Release 0.1.0 left marks, where there are now notes. */
+	if (strcmp(suffix, THEROCK_LEASE_SUFFIX) == 0 || strcmp(suffix, ".mark") == 0)
+		return old ? ABANDONED : FOREIGN;
+	if (*suffix == '.' && strspn(suffix + 1, DIGITS) == 1)
+		suffix += 2;
+	return strcmp(suffix, THEROCK_ENTRY_SUFFIX) == 0 ? ENTRY : FOREIGN;
 }
 
-static therock_status scan_shelf(therock_ctx *ctx, const char *dir, enum therock_shelf shelf,
-				 struct inventory *inventory)
+/* Whether it is one that users count. */
+static bool is_result(const struct item *item)
+{
+	return item->role == ENTRY && item->kind != THEROCK_KIND_NOTE;
+}
+
+static therock_status scan_kind(therock_ctx *ctx, const char *dir, enum therock_cache_kind kind,
+				struct inventory *inventory)
 {
 	AUTO_LIST therock_list names = { 0 };
+	AUTO_FREE char *subdir = NULL;
 	AUTO_FREE char *path = NULL;
 	struct stat status;
 
-	TRY(therock_sprintf(ctx, &path, "%s/%s", dir, therock_shelf_name(shelf)));
+	TRY(therock_sprintf(ctx, &subdir, "%s/%s", dir, therock_kind_name(kind)));
 
-	const therock_status listed = therock_dir_names(ctx, path, "*", &names);
+	const therock_status listed = therock_dir_names(ctx, subdir, "*", &names);
 	if (listed != THEROCK_E_NOT_FOUND)
 		TRY(listed);
 	EACH(name, &names) {
-		TRY(therock_sprintf(ctx, &path, "%s/%s/%s", dir, therock_shelf_name(shelf), name));
+		TRY(therock_sprintf(ctx, &path, "%s/%s", subdir, name));
 
-		const enum kind kind = lstat(path, &status) == 0 ? kind_of(name, &status) : FOREIGN;
-		if (kind == FOREIGN)
+		const enum role role = lstat(path, &status) == 0 ? role_of(name, &status) : FOREIGN;
+		if (role == FOREIGN)
 			continue;
+
+		const uint64_t used = (uint64_t)status.st_mtim.tv_sec * 1000000000 +
+				      (uint64_t)status.st_mtim.tv_nsec;
 		TRY(GROW(ctx, inventory->items, inventory->count));
 		inventory->items[inventory->count] =
-			(struct item){ TAKE(path), kind, shelf,
+			(struct item){ TAKE(path), role, kind,
 				       therock_cache_charge((uint64_t)status.st_size),
-				       kind == ABANDONED ? 0 : therock_modified(&status) };
+				       role == ABANDONED ? 0 : used };
 		inventory->bytes += inventory->items[inventory->count++].charge;
 	}
 	return THEROCK_OK;
@@ -96,8 +111,8 @@ static therock_status scan_shelf(therock_ctx *ctx, const char *dir, enum therock
 
 static therock_status scan(therock_ctx *ctx, const char *dir, struct inventory *inventory)
 {
-	for (enum therock_shelf shelf = 0; shelf < THEROCK_SHELF_COUNT; shelf++)
-		TRY(scan_shelf(ctx, dir, shelf, inventory));
+	for (enum therock_cache_kind kind = 0; kind < THEROCK_KIND_COUNT; kind++)
+		TRY(scan_kind(ctx, dir, kind, inventory));
 	return THEROCK_OK;
 }
 
@@ -121,7 +136,7 @@ static void settle(const char *dir, uint64_t before, uint64_t bytes, size_t evic
 {
 	struct therock_counters counters;
 
-	if (!therock_counters_lock(dir, 0, &counters))
+	if (!therock_counters_lock(dir, false, &counters))
 		return;
 
 	uint64_t *const total = &counters.values[THEROCK_CACHE_BYTES];
@@ -134,7 +149,7 @@ therock_status therock_cache_shrink(therock_ctx *ctx, const char *dir, uint64_t 
 				    size_t *removed)
 {
 	AUTO(inventory_clear) struct inventory inventory = { 0 };
-	uint64_t before[THEROCK_CACHE_FIGURES];
+	uint64_t before[THEROCK_COUNTERS];
 	therock_status status = THEROCK_OK;
 
 	*removed = 0;
@@ -145,14 +160,14 @@ therock_status therock_cache_shrink(therock_ctx *ctx, const char *dir, uint64_t 
 	for (size_t i = 0; i < inventory.count; i++) {
 		const struct item *const item = &inventory.items[i];
 
-		if (inventory.bytes <= bytes && item->kind != ABANDONED)
+		if (inventory.bytes <= bytes && item->role != ABANDONED)
 			break;
 		if (remove_item(ctx, item) != THEROCK_OK) {
 			status = THEROCK_E_IO;
 			continue;
 		}
 		inventory.bytes -= item->charge;
-		*removed += item->kind == ENTRY;
+		*removed += is_result(item);
 	}
 	settle(dir, before[THEROCK_CACHE_BYTES], inventory.bytes, *removed);
 	return status;
@@ -177,12 +192,12 @@ therock_status therock_cache_clear(therock_ctx *ctx, size_t *removed)
 	*removed = 0;
 	TRY(therock_cache_dir(ctx, &dir));
 	TRY(therock_cache_shrink(ctx, dir, 0, removed));
-	if (therock_counters_lock(dir, 0, &counters)) {
-		for (size_t i = THEROCK_CACHE_HITS; i < THEROCK_CACHE_FIGURES; i++)
+	if (therock_counters_lock(dir, false, &counters)) {
+		for (size_t i = THEROCK_CACHE_HITS; i < THEROCK_COUNTERS; i++)
 			counters.values[i] = 0;
 		therock_counters_unlock(&counters);
 	}
-	return THEROCK_OK;
+	return therock_counts_clear(ctx, dir);
 }
 
 static therock_status is_damaged(therock_ctx *ctx, const char *path, bool *damaged)
@@ -217,10 +232,10 @@ therock_status therock_cache_verify(therock_ctx *ctx, size_t *checked, therock_l
 		const struct item *const item = &inventory.items[i];
 		bool bad = false;
 
-		if (item->kind != ENTRY)
+		if (item->role != ENTRY)
 			continue;
 		TRY(is_damaged(ctx, item->path, &bad));
-		++*checked;
+		*checked += is_result(item);
 		if (bad) {
 			TRY(therock_list_add(ctx, &found, item->path));
 			TRY(remove_item(ctx, item));
@@ -241,14 +256,15 @@ therock_status therock_cache_stats_read(therock_ctx *ctx, therock_cache_stats **
 	uint64_t *const figures = fresh->figures;
 	TRY(therock_cache_dir(ctx, &fresh->dir));
 	therock_counters_read(fresh->dir, figures);
+	TRY(therock_counts_read(ctx, fresh->dir, figures));
 	TRY(therock_cache_limit(ctx, NULL, &figures[THEROCK_CACHE_MAX_BYTES]));
 	TRY(scan(ctx, fresh->dir, &inventory));
 	figures[THEROCK_CACHE_BYTES] = inventory.bytes;
 	for (size_t i = 0; i < inventory.count; i++)
-		figures[inventory.items[i].shelf == THEROCK_SHELF_CODE
+		figures[inventory.items[i].kind == THEROCK_KIND_CODE
 				? THEROCK_CACHE_ENTRIES
 				: THEROCK_CACHE_PRECOMPILED_HEADERS] +=
-			inventory.items[i].kind == ENTRY;
+			is_result(&inventory.items[i]);
 	for (size_t i = THEROCK_CACHE_MISSES_NEW; i <= THEROCK_CACHE_MISSES_DAMAGED; i++)
 		figures[THEROCK_CACHE_MISSES] += figures[i];
 	*stats = TAKE(fresh);

@@ -1,197 +1,248 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding and storing entries. */
-#include "cache/cache.h"
+/*
+ * Finding and storing entries. The newest variant of a key is KEY.entry, and the others are
+ * KEY.1.entry and so on, with no gap, so that a hit opens one file and so does a plain miss.
+ */
+#include "cache/directory.h"
 #include "core/dirs.h"
 #include "core/file.h"
 #include "core/output.h"
-#include "core/text.h"
 
-#include <fcntl.h>
+#include <stdio.h>
+#include <time.h>
 
-#define DEFAULT_LIMIT "1G"
-#define BLOCK (4 * KIB)
-/* A smaller cache would not keep a precompiled header, so no process is asked to build one. */
-#define ROOM_FOR_PCH (8 * MIB)
+enum {
+	/* The time of last use is no more exact than this, so that most hits do not write it. */
+	USE_SECONDS = 60,
+	/* Notes are records only inside their entries. */
+	TAG_NOTE = 128
+};
 
-const char *therock_shelf_name(enum therock_shelf shelf)
-{
-	return shelf == THEROCK_SHELF_CODE ? "code" : "pch";
-}
+/* What therock_cache_get() was asked for. */
+struct query {
+	enum therock_cache_kind kind;
+	const struct therock_digest *key;
+	therock_holds_fn holds;
+	void *data;
+	enum therock_verdict miss; /* the reason so far */
+};
 
-uint64_t therock_cache_charge(uint64_t size)
-{
-	return size ? (size + BLOCK - 1) / BLOCK * BLOCK : BLOCK;
-}
-
-static bool parse_size(char *text, uint64_t *bytes)
-{
-	static const char units[] = "kmgt";
-	double number = 0;
-	double scale = 1;
-
-	therock_lower(text);
-	if (!strspn(text, DIGITS))
-		return false;
-	/* strtod() would follow the caller's locale. */
-	for (; strspn(text, DIGITS); text++)
-		number = number * 10 + (*text - '0');
-	if (*text == '.')
-		for (text++; strspn(text, DIGITS); text++)
-			number += (*text - '0') * (scale /= 10);
-	text += strspn(text, " ");
-
-	const char *const unit = *text ? strchr(units, *text) : NULL;
-	if (unit) {
-		number *= (double)((uint64_t)1 << (10 * (unit - units + 1)));
-		text += strcmp(text + 1, "ib") == 0 || strcmp(text + 1, "i") == 0 ? 2 : 1;
-	}
-	if ((*text && strcmp(text, "b") != 0) || number > 0x1p62)
-		return false;
-	*bytes = (uint64_t)number;
-	return true;
-}
-
-therock_status therock_cache_limit(therock_ctx *ctx, const char *text, uint64_t *bytes)
-{
-	const char *const variable = therock_ctx_getenv(ctx, "THEROCK_CACHE_MAX_SIZE");
-	const char *const chosen = text ? text : variable ? variable : DEFAULT_LIMIT;
-	AUTO_FREE char *copy = NULL;
-
-	TRY(therock_strdup(ctx, &copy, chosen));
-	if (parse_size(therock_trim(copy), bytes))
-		return THEROCK_OK;
-	return FAIL(ctx, THEROCK_E_INVALID, "%s'%s' is not a size such as 500M or 2G",
-		    text ? "" : "THEROCK_CACHE_MAX_SIZE: ", chosen);
-}
-
-therock_status therock_cache_open(therock_ctx *ctx, struct therock_cache *cache)
+therock_status therock_cache_new(therock_ctx *ctx, struct therock_cache **cache)
 {
 	const char *const layers = therock_ctx_getenv(ctx, "THEROCK_CACHE_LAYERS");
+	AUTO(therock_cache_freep) struct therock_cache *fresh = calloc(1, sizeof *fresh);
 
-	if (therock_cache_dir(ctx, &cache->dir) == THEROCK_E_NO_MEMORY)
+	*cache = NULL;
+	if (!fresh)
+		return FAIL_MEMORY(ctx);
+	if (therock_cache_dir(ctx, &fresh->dir) == THEROCK_E_NO_MEMORY)
 		return THEROCK_E_NO_MEMORY;
-	return layers ? therock_list_split(ctx, &cache->layers, layers, ':') : THEROCK_OK;
+	if (layers)
+		TRY(therock_list_split(ctx, &fresh->layers, layers, ':'));
+
+	const therock_status status = therock_cache_limit(ctx, NULL, &fresh->limit);
+	TRY(status == THEROCK_E_INVALID
+		    ? therock_strdup(ctx, &fresh->limit_problem, therock_error_message(ctx))
+		    : status);
+	*cache = TAKE(fresh);
+	return THEROCK_OK;
 }
 
-/* Entries are private, unless the directory is set-group-ID: then they are as open as it is. */
-static mode_t directory_mode(const char *dir)
+/* A forked child leaves the counts that it inherited to its parent. */
+static void own_counts(struct therock_cache *cache)
 {
-	struct stat status;
+	const pid_t self = getpid();
 
-	if (stat(dir, &status) == 0 && (status.st_mode & S_ISGID))
-		return (status.st_mode & 02777) | 0700;
-	return 0700;
+	if (cache->owner != self)
+		memset(cache->counts, 0, sizeof cache->counts);
+	cache->owner = self;
 }
 
-static mode_t file_mode(const char *dir)
+void therock_cache_count(struct therock_cache *cache, therock_cache_figure figure)
 {
-	return directory_mode(dir) & 0666;
+	own_counts(cache);
+	cache->counts[figure]++;
 }
 
-/* Gives the size that the cache has come to, or UINT64_MAX if only a scan can tell. */
-static uint64_t flush_counts(struct therock_cache *cache)
+static void write_counts(struct therock_cache *cache)
+{
+	own_counts(cache);
+	if (cache->dir && therock_counts_append(cache->dir, cache->counts))
+		memset(cache->counts, 0, sizeof cache->counts);
+}
+
+void therock_cache_flush(therock_ctx *ctx, struct therock_cache *cache)
+{
+	(void)ctx;
+	write_counts(cache);
+}
+
+void therock_cache_free(struct therock_cache *cache)
+{
+	if (!cache)
+		return;
+	write_counts(cache);
+	free(cache->dir);
+	free(cache->limit_problem);
+	therock_list_clear(&cache->layers);
+	free(cache);
+}
+
+static therock_status variant_path(therock_ctx *ctx, const char *dir, enum therock_cache_kind kind,
+				   const struct therock_digest *key, unsigned index, char **path)
+{
+	char suffix[32] = THEROCK_ENTRY_SUFFIX;
+
+	if (index)
+		snprintf(suffix, sizeof suffix, ".%u" THEROCK_ENTRY_SUFFIX, index);
+	return therock_cache_path(ctx, dir, kind, key, suffix, path);
+}
+
+/* Checks the inputs of a sound entry, and keeps the reason if it is a miss. */
+static bool accept_entry(struct query *query, struct therock_entry *entry)
+{
+	if (entry->verdict == THEROCK_ENTRY_FRESH && query->holds)
+		entry->verdict = query->holds(query->data, entry->body);
+	if (entry->verdict > query->miss)
+		query->miss = entry->verdict;
+	return entry->verdict == THEROCK_ENTRY_FRESH;
+}
+
+/* atime is too often turned off. Earlier variants are marked too, so that eviction leaves no gap. */
+static therock_status mark_used(therock_ctx *ctx, const char *dir, const struct query *query,
+				unsigned index)
+{
+	AUTO_FREE char *path = NULL;
+
+	do {
+		TRY(variant_path(ctx, dir, query->kind, query->key, index, &path));
+		utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+	} while (index--);
+	return THEROCK_OK;
+}
+
+static therock_status search_dir(therock_ctx *ctx, const char *dir, bool ours, struct query *query,
+				 struct therock_entry *entry)
+{
+	AUTO_FREE char *path = NULL;
+
+	for (unsigned i = 0; i < THEROCK_MAX_VARIANTS; i++) {
+		TRY(variant_path(ctx, dir, query->kind, query->key, i, &path));
+		TRY(therock_entry_read(ctx, path, query->key, entry));
+		if (entry->verdict == THEROCK_ENTRY_ABSENT)
+			break;
+		if (accept_entry(query, entry))
+			return ours && time(NULL) - entry->modified > USE_SECONDS
+				       ? mark_used(ctx, dir, query, i)
+				       : THEROCK_OK;
+	}
+	return THEROCK_OK;
+}
+
+therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 therock_holds_fn holds, void *data, struct therock_entry *entry)
+{
+	struct query query = { kind, key, holds, data, THEROCK_ENTRY_ABSENT };
+
+	therock_entry_clear(entry);
+	if (cache->dir)
+		TRY(search_dir(ctx, cache->dir, true, &query, entry));
+	EACH(layer, &cache->layers)
+		if (entry->verdict != THEROCK_ENTRY_FRESH && *layer)
+			TRY(search_dir(ctx, layer, false, &query, entry));
+	if (entry->verdict != THEROCK_ENTRY_FRESH) {
+		therock_entry_clear(entry);
+		entry->verdict = query.miss;
+	}
+	return THEROCK_OK;
+}
+
+bool therock_cache_fits(const struct therock_cache *cache, enum therock_cache_kind kind,
+			uint64_t size)
+{
+	/* A precompiled header must not push all the results out. */
+	return cache->dir && therock_cache_charge(size + THEROCK_ENTRY_FRAME) <=
+				     (kind == THEROCK_KIND_PCH ? cache->limit / 2 : cache->limit);
+}
+
+/* Moves the newest variant over the same variant, or else to a free name, or over the oldest. */
+static therock_status make_room(therock_ctx *ctx, const char *dir, enum therock_cache_kind kind,
+				const struct therock_digest *key,
+				const struct therock_digest *variant, const char *newest)
+{
+	AUTO_FREE char *victim = NULL;
+	AUTO_FREE char *path = NULL;
+	struct timespec oldest = { 0 };
+
+	for (unsigned i = 0; i < THEROCK_MAX_VARIANTS; i++) {
+		struct timespec used;
+
+		TRY(variant_path(ctx, dir, kind, key, i, &path));
+		if (!therock_entry_is_other_variant(path, variant, &used)) {
+			if (i)
+				rename(newest, path);
+			return THEROCK_OK;
+		}
+		if (i == 1 ||
+		    (i > 1 && (used.tv_sec != oldest.tv_sec ? used.tv_sec < oldest.tv_sec
+							    : used.tv_nsec < oldest.tv_nsec))) {
+			oldest = used;
+			TRY(therock_strdup(ctx, &victim, path));
+		}
+	}
+	rename(newest, victim);
+	return THEROCK_OK;
+}
+
+/* Gives the size that the cache has come to, or more than any limit if only a scan can tell. */
+static uint64_t add_to_total(const char *dir, uint64_t charge)
 {
 	struct therock_counters counters;
 
-	if (!therock_counters_lock(cache->dir, 0, &counters) &&
-	    (errno != ENOENT ||
-	     !therock_counters_lock(cache->dir, file_mode(cache->dir), &counters)))
+	if (!therock_counters_lock(dir, true, &counters))
 		return UINT64_MAX;
 
 	uint64_t *const bytes = &counters.values[THEROCK_CACHE_BYTES];
-	/* More than any limit, so that the next store scans. */
-	if (!counters.sound)
-		*bytes = UINT64_MAX / 2;
-	for (size_t i = 0; i < THEROCK_CACHE_FIGURES; i++)
-		counters.values[i] += cache->counts[i];
-	memset(cache->counts, 0, sizeof cache->counts);
+	*bytes = (counters.sound ? *bytes : UINT64_MAX / 2) + charge;
 	therock_counters_unlock(&counters);
 	return *bytes;
 }
 
-void therock_cache_close(struct therock_cache *cache)
+static therock_status store(therock_ctx *ctx, struct therock_cache *cache,
+			    enum therock_cache_kind kind, const struct therock_digest *key,
+			    const struct therock_digest *variant, struct therock_span file)
 {
-	static const uint64_t none[THEROCK_CACHE_FIGURES];
-
-	if (cache->dir && memcmp(cache->counts, none, sizeof none) != 0)
-		flush_counts(cache);
-	free(TAKE(cache->dir));
-	therock_list_clear(&cache->layers);
-}
-
-static therock_status path_of(therock_ctx *ctx, const char *dir, enum therock_shelf shelf,
-			      const struct therock_digest *key, const char *suffix, char **path)
-{
-	return therock_sprintf(ctx, path, "%s/%s/%s%s", dir, therock_shelf_name(shelf),
-			       therock_hash_hex(*key).text, suffix);
-}
-
-therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
-				 enum therock_shelf shelf, const struct therock_digest *key,
-				 struct therock_entry *entry)
-{
-	enum therock_verdict worst = THEROCK_ENTRY_ABSENT;
+	const uint64_t charge = therock_cache_charge(file.size);
+	AUTO_OUTPUT struct therock_output output = { 0 };
 	AUTO_FREE char *path = NULL;
-
-	for (size_t i = 0; i <= cache->layers.count; i++) {
-		const char *const dir = i ? cache->layers.items[i - 1] : cache->dir;
-
-		if (!dir || !*dir)
-			continue;
-		TRY(path_of(ctx, dir, shelf, key, THEROCK_ENTRY_SUFFIX, &path));
-		TRY(therock_entry_load(ctx, path, key, entry));
-		if (entry->verdict == THEROCK_ENTRY_FRESH) {
-			/* The time of last use, which atime is too often not. */
-			if (i == 0)
-				utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
-			return THEROCK_OK;
-		}
-		worst = entry->verdict > worst ? entry->verdict : worst;
-	}
-	entry->verdict = worst;
-	return THEROCK_OK;
-}
-
-static therock_status make_shelf(therock_ctx *ctx, const char *dir, enum therock_shelf shelf)
-{
-	AUTO_FREE char *path = NULL;
-
-	TRY(therock_dir_make(ctx, dir, 0700));
-	TRY(therock_sprintf(ctx, &path, "%s/%s", dir, therock_shelf_name(shelf)));
-	if (mkdir(path, directory_mode(dir)) == 0)
-		chmod(path, directory_mode(dir));
-	return THEROCK_OK;
-}
-
-static therock_status store(therock_ctx *ctx, struct therock_cache *cache, enum therock_shelf shelf,
-			    const struct therock_digest *key, struct therock_span body)
-{
-	const uint64_t charge = therock_cache_charge(body.size + 128);
-	AUTO_FREE char *path = NULL;
-	uint64_t limit;
 	size_t removed;
 
-	if (therock_cache_limit(ctx, NULL, &limit) == THEROCK_E_INVALID)
+	if (cache->limit_problem && kind == THEROCK_KIND_CODE)
 		therock_log(ctx, THEROCK_LOG_NOTE, "%s; nothing is stored in the cache",
-			    therock_error_message(ctx));
-	TRY(therock_cache_limit(ctx, NULL, &limit));
-	/* A precompiled header must not push all the results out. */
-	if (charge > (shelf == THEROCK_SHELF_PCH ? limit / 2 : limit))
+			    cache->limit_problem);
+	if (!therock_cache_fits(cache, kind, file.size - THEROCK_ENTRY_FRAME))
 		return FAIL(ctx, THEROCK_E_LIMIT, "it is too large for THEROCK_CACHE_MAX_SIZE");
-	TRY(make_shelf(ctx, cache->dir, shelf));
-	TRY(path_of(ctx, cache->dir, shelf, key, THEROCK_ENTRY_SUFFIX, &path));
-	TRY(therock_entry_write(ctx, path, key, body, file_mode(cache->dir)));
-	cache->counts[THEROCK_CACHE_BYTES] += charge;
-	if (flush_counts(cache) <= limit)
+	TRY(therock_cache_make(ctx, cache->dir, kind));
+	TRY(variant_path(ctx, cache->dir, kind, key, 0, &path));
+	TRY(therock_entry_output(ctx, &output, path, file, therock_cache_file_mode(cache->dir)));
+	TRY(make_room(ctx, cache->dir, kind, key, variant, path));
+	TRY(therock_output_commit(ctx, &output));
+	if (add_to_total(cache->dir, charge) <= cache->limit)
 		return THEROCK_OK;
 
 	/* A tenth is left free, so that a full cache is not scanned for every entry. */
-	const uint64_t goal = limit - limit / 10;
+	const uint64_t goal = cache->limit - cache->limit / 10;
 	return therock_cache_shrink(ctx, cache->dir, goal > charge ? goal : charge, &removed);
 }
 
-static therock_status tolerate(therock_ctx *ctx, therock_status status)
+static therock_status try_store(therock_ctx *ctx, struct therock_cache *cache,
+				enum therock_cache_kind kind, const struct therock_digest *key,
+				const struct therock_digest *variant, struct therock_span file)
 {
+	const therock_status status =
+		cache->dir ? store(ctx, cache, kind, key, variant, file) : THEROCK_OK;
+
 	if (status != THEROCK_OK)
 		therock_log(ctx, THEROCK_LOG_DEBUG, "cannot store in the cache: %s",
 			    therock_error_message(ctx));
@@ -199,44 +250,35 @@ static therock_status tolerate(therock_ctx *ctx, therock_status status)
 }
 
 therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
-				 enum therock_shelf shelf, const struct therock_digest *key,
-				 struct therock_span body)
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 const struct therock_digest *variant, struct therock_span body)
 {
-	return cache->dir ? tolerate(ctx, store(ctx, cache, shelf, key, body)) : THEROCK_OK;
+	AUTO_BUFFER struct therock_buffer file = { 0 };
+
+	therock_entry_encode(&file, key, variant, body);
+	TRY(therock_buffer_check(ctx, &file));
+	return try_store(ctx, cache, kind, key, variant, therock_span_of(&file));
 }
 
-therock_status therock_cache_mark(therock_ctx *ctx, struct therock_cache *cache,
-				  const struct therock_digest *key, bool create, int *fd)
+therock_status therock_note_put(therock_ctx *ctx, struct therock_cache *cache,
+				const struct therock_digest *key, struct therock_span note)
 {
-	const int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-	AUTO_FREE char *path = NULL;
-	uint64_t limit = 0;
+	AUTO_BUFFER struct therock_buffer body = { 0 };
 
-	*fd = -1;
-	if (!cache->dir)
-		return THEROCK_OK;
-	TRY(path_of(ctx, cache->dir, THEROCK_SHELF_PCH, key, THEROCK_MARK_SUFFIX, &path));
-	*fd = open(path, flags);
-	if (*fd >= 0 || !create)
-		return THEROCK_OK;
-	TRY(tolerate(ctx, therock_cache_limit(ctx, NULL, &limit)));
-	if (limit < ROOM_FOR_PCH)
-		return THEROCK_OK;
-	TRY(tolerate(ctx, make_shelf(ctx, cache->dir, THEROCK_SHELF_PCH)));
-	*fd = open(path, flags | O_CREAT, file_mode(cache->dir));
-	if (*fd >= 0) {
-		fchmod(*fd, file_mode(cache->dir));
-		cache->counts[THEROCK_CACHE_BYTES] += therock_cache_charge(0);
-	}
-	return THEROCK_OK;
+	therock_record_add(&body, (enum therock_tag)TAG_NOTE, note.data, note.size);
+	TRY(therock_buffer_check(ctx, &body));
+	return therock_cache_put(ctx, cache, THEROCK_KIND_NOTE, key, key, therock_span_of(&body));
 }
 
-void therock_cache_unmark(therock_ctx *ctx, const struct therock_cache *cache,
-			  const struct therock_digest *key)
+therock_status therock_note_get(therock_ctx *ctx, struct therock_cache *cache,
+				const struct therock_digest *key, struct therock_buffer *note)
 {
-	AUTO_FREE char *path = NULL;
+	AUTO_ENTRY struct therock_entry entry = { 0 };
+	struct therock_record record;
 
-	if (path_of(ctx, cache->dir, THEROCK_SHELF_PCH, key, THEROCK_MARK_SUFFIX, &path) ==
-	    THEROCK_OK)
-		unlink(path);
+	therock_buffer_clear(note);
+	TRY(therock_cache_get(ctx, cache, THEROCK_KIND_NOTE, key, NULL, NULL, &entry));
+	if (therock_record_next(&entry.body, (enum therock_tag)TAG_NOTE, &record))
+		therock_buffer_add(note, record.data, record.size);
+	return therock_buffer_check(ctx, note);
 }

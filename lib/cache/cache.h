@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The cache directory: code/KEY.entry, pch/KEY.entry, pch/KEY.mark and the file counters. No fault
- * of the cache fails a compile, so all that these calls can fail for is memory.
+ * The cache: a directory, its read-only layers and a remote server. No fault of the cache fails a
+ * compile, so all that these calls can fail for is memory.
  */
 #ifndef THEROCK_CACHE_CACHE_H
 #define THEROCK_CACHE_CACHE_H
@@ -11,76 +11,77 @@
 
 #include <libtherock/cache.h>
 
-#define THEROCK_CACHE_FIGURES (THEROCK_CACHE_EVICTIONS + 1)
-#define THEROCK_ENTRY_SUFFIX ".entry"
-#define THEROCK_MARK_SUFFIX ".mark"
-
-enum therock_shelf {
-	THEROCK_SHELF_CODE,
-	THEROCK_SHELF_PCH,
-	THEROCK_SHELF_COUNT,
+enum therock_cache_kind {
+	THEROCK_KIND_CODE,
+	THEROCK_KIND_PCH,
+	THEROCK_KIND_NOTE,
+	THEROCK_KIND_COUNT,
 };
 
-/* The cache for the length of one call. */
-struct therock_cache {
-	char *dir; /* NULL if there is none */
-	therock_list layers;
-	uint64_t counts[THEROCK_CACHE_FIGURES]; /* not yet added to the file */
-};
+/* For one thread at a time. A forked child may free it or go on using it. */
+struct therock_cache;
 
-#define AUTO_CACHE AUTO(therock_cache_close)
+/* Reads the settings, and no file. */
+therock_status therock_cache_new(therock_ctx *ctx, struct therock_cache **cache);
 
-const char *therock_shelf_name(enum therock_shelf shelf);
+/* Also writes the counts. Free its leases first. */
+void therock_cache_free(struct therock_cache *cache);
+DEFINE_AUTO(struct therock_cache, therock_cache_free)
 
-/* What a file of this size takes of the cache's limit. */
-uint64_t therock_cache_charge(uint64_t size);
+/* Counts in memory. */
+void therock_cache_count(struct therock_cache *cache, therock_cache_figure figure);
 
-/* Reads a size such as 500M, or with NULL the cache's own limit. THEROCK_E_INVALID if malformed. */
-therock_status therock_cache_limit(therock_ctx *ctx, const char *text, uint64_t *bytes);
+/* Writes the counts, with one append and no lock. */
+void therock_cache_flush(therock_ctx *ctx, struct therock_cache *cache);
 
-therock_status therock_cache_open(therock_ctx *ctx, struct therock_cache *cache);
+/* Whether there is a directory whose limit allows a body of this size. */
+bool therock_cache_fits(const struct therock_cache *cache, enum therock_cache_kind kind,
+			uint64_t size);
 
-/* Adds the counts to the file. */
-void therock_cache_close(struct therock_cache *cache);
-
-/* Looks in the cache and then in its layers. With no fresh entry, the verdict is the most telling.
- */
-therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
-				 enum therock_shelf shelf, const struct therock_digest *key,
-				 struct therock_entry *entry);
-
-/* Stores a reply if it can, and then trims the cache if that has outgrown its limit. */
-therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
-				 enum therock_shelf shelf, const struct therock_digest *key,
-				 struct therock_span body);
+/* Checks the inputs of a body: THEROCK_ENTRY_FRESH, or the reason for a miss. */
+typedef enum therock_verdict (*therock_holds_fn)(void *data, struct therock_span body);
 
 /*
- * Opens the mark that says that a precompiled header would have been of use, and which its builder
- * locks. *fd is -1 if there is none.
+ * Tries each variant of a key in the directory, its layers and then the remote server, until one
+ * holds; with a NULL function any does. After a miss, the verdict is the one that says most. The
+ * caller counts hits and misses.
  */
-therock_status therock_cache_mark(therock_ctx *ctx, struct therock_cache *cache,
-				  const struct therock_digest *key, bool create, int *fd);
-void therock_cache_unmark(therock_ctx *ctx, const struct therock_cache *cache,
-			  const struct therock_digest *key);
+therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 therock_holds_fn holds, void *data, struct therock_entry *entry);
 
-/* Removes the entries used least recently, down to bytes. It also fails for the file system. */
-therock_status therock_cache_shrink(therock_ctx *ctx, const char *dir, uint64_t bytes,
-				    size_t *removed);
+/*
+ * Stores a body if it can, and trims the cache if that has outgrown its limit. variant is a digest
+ * of the inputs: an entry with the same one is replaced, and a few with others are kept.
+ */
+therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 const struct therock_digest *variant, struct therock_span body);
 
-/* The file counters, locked. */
-struct therock_counters {
-	int fd;
-	bool sound; /* else it is new or damaged, and the values are zero */
-	uint64_t values[THEROCK_CACHE_FIGURES];
-};
+/* The right to be the one who compiles a key. */
+struct therock_lease;
 
-/* A mode of 0 does not create the file. False if it cannot be had for writing. */
-bool therock_counters_lock(const char *dir, mode_t mode, struct therock_counters *counters);
+/*
+ * Call this after a miss, with *lease NULL, and again after each *wait_ms. Once *wait_ms is 0, call
+ * therock_cache_get() once more; if that misses, compile and put. Then free the lease. The wait
+ * also ends if the holder stores nothing, dies or stops renewing, and then perhaps for all at once.
+ */
+therock_status therock_lease_take(therock_ctx *ctx, struct therock_cache *cache,
+				  enum therock_cache_kind kind, const struct therock_digest *key,
+				  struct therock_lease **lease, uint32_t *wait_ms);
 
-/* Writes the values back, and unlocks. */
-void therock_counters_unlock(struct therock_counters *counters);
+/* Shows that the holder is alive. Call it at least once a second; more often costs nothing. */
+void therock_lease_renew(therock_ctx *ctx, struct therock_lease *lease);
 
-/* The values, or zeroes. It needs no right to write. */
-void therock_counters_read(const char *dir, uint64_t values[THEROCK_CACHE_FIGURES]);
+/* The lease may be NULL. In a forked child this frees only memory. */
+void therock_lease_free(therock_ctx *ctx, struct therock_lease *lease);
+
+/* A small hint under a key, which is never sent to the remote server. The last writer wins. */
+therock_status therock_note_put(therock_ctx *ctx, struct therock_cache *cache,
+				const struct therock_digest *key, struct therock_span note);
+
+/* Replaces what note holds. It is left empty if there is none. */
+therock_status therock_note_get(therock_ctx *ctx, struct therock_cache *cache,
+				const struct therock_digest *key, struct therock_buffer *note);
 
 #endif

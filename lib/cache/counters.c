@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* The cache's counters, and the running total of its size, which saves a scan on each store. */
-#include "cache/cache.h"
+/* The running total of the cache's size, which saves a scan on each store, and its evictions. */
+#include "cache/directory.h"
 #include "core/output.h"
 
 #include <endian.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #define MAGIC "therockc"
 
@@ -22,28 +20,24 @@ enum {
 struct counters_file {
 	char magic[8];
 	uint64_t format;
-	uint64_t values[THEROCK_CACHE_FIGURES];
+	uint64_t values[THEROCK_COUNTERS];
 	struct therock_digest sum;
 };
 
-static int open_counters(const char *dir, int flags, mode_t mode)
+static int open_counters(const char *dir, int flags, bool create)
 {
 	char path[PATH_MAX];
 	struct stat status;
 
 	if (snprintf(path, sizeof path, "%s/counters", dir) >= (int)sizeof path)
 		return -1;
-	flags |= O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
 
-	int fd = open(path, flags);
-	if (fd < 0 && errno == ENOENT && mode) {
-		fd = open(path, flags | O_CREAT, mode);
-		if (fd >= 0)
-			fchmod(fd, mode);
-	}
-	if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)))
-		therock_closep(&fd);
-	return fd;
+	const int fd = therock_cache_open_file(path, flags, &status);
+	if (fd >= 0 || errno != ENOENT || !create)
+		return fd;
+
+	AUTO_CLOSE int made = therock_cache_create_file(dir, path, flags);
+	return therock_cache_open_file(path, flags, &status);
 }
 
 static bool lock(int fd, int kind)
@@ -64,7 +58,7 @@ static struct therock_digest sum_of(const struct counters_file *file)
 	return therock_hash(file, offsetof(struct counters_file, sum));
 }
 
-static bool read_values(int fd, uint64_t values[THEROCK_CACHE_FIGURES])
+static bool read_values(int fd, uint64_t values[THEROCK_COUNTERS])
 {
 	struct counters_file file = { 0 };
 	const bool whole = pread(fd, &file, sizeof file, 0) == sizeof file;
@@ -73,14 +67,14 @@ static bool read_values(int fd, uint64_t values[THEROCK_CACHE_FIGURES])
 			   le64toh(file.format) == FORMAT &&
 			   memcmp(&sum, &file.sum, sizeof sum) == 0;
 
-	for (size_t i = 0; i < THEROCK_CACHE_FIGURES; i++)
+	for (size_t i = 0; i < THEROCK_COUNTERS; i++)
 		values[i] = sound ? le64toh(file.values[i]) : 0;
 	return sound;
 }
 
-bool therock_counters_lock(const char *dir, mode_t mode, struct therock_counters *counters)
+bool therock_counters_lock(const char *dir, bool create, struct therock_counters *counters)
 {
-	counters->fd = open_counters(dir, O_RDWR, mode);
+	counters->fd = open_counters(dir, O_RDWR, create);
 	if (counters->fd >= 0 && !lock(counters->fd, LOCK_EX))
 		therock_closep(&counters->fd);
 	if (counters->fd < 0)
@@ -94,7 +88,7 @@ void therock_counters_unlock(struct therock_counters *counters)
 	struct counters_file file = { .format = htole64(FORMAT) };
 
 	memcpy(file.magic, MAGIC, sizeof file.magic);
-	for (size_t i = 0; i < THEROCK_CACHE_FIGURES; i++)
+	for (size_t i = 0; i < THEROCK_COUNTERS; i++)
 		file.values[i] = htole64(counters->values[i]);
 	file.sum = sum_of(&file);
 	counters->sound = therock_size_allowed(sizeof file) &&
@@ -104,9 +98,9 @@ void therock_counters_unlock(struct therock_counters *counters)
 	therock_closep(&counters->fd);
 }
 
-void therock_counters_read(const char *dir, uint64_t values[THEROCK_CACHE_FIGURES])
+void therock_counters_read(const char *dir, uint64_t values[THEROCK_COUNTERS])
 {
-	AUTO_CLOSE int fd = open_counters(dir, O_RDONLY, 0);
+	AUTO_CLOSE int fd = open_counters(dir, O_RDONLY, false);
 
 	lock(fd, LOCK_SH);
 	read_values(fd, values);

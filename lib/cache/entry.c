@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include "cache/entry.h"
-#include "cache/input.h"
+#include "cache/directory.h"
 #include "core/file.h"
-#include "core/output.h"
 
 #define MAGIC "therock\x1a"
 
 enum {
+	FORMAT = 2,
 	AT_FORMAT = 8,
 	AT_KEY = 16,
-	AT_BODY = AT_KEY + sizeof(struct therock_digest),
-	FRAME = AT_BODY + sizeof(struct therock_digest),
+	AT_VARIANT = AT_KEY + sizeof(struct therock_digest),
+	AT_BODY = AT_VARIANT + sizeof(struct therock_digest),
 };
 
 void therock_entry_clear(struct therock_entry *entry)
@@ -20,73 +20,115 @@ void therock_entry_clear(struct therock_entry *entry)
 }
 
 void therock_entry_encode(struct therock_buffer *file, const struct therock_digest *key,
-			  struct therock_span body)
+			  const struct therock_digest *variant, struct therock_span body)
 {
-	therock_buffer_reserve(file, body.size + FRAME);
+	therock_buffer_reserve(file, body.size + THEROCK_ENTRY_FRAME);
 	therock_buffer_puts(file, MAGIC);
-	therock_little_add(file, THEROCK_RTC_FORMAT, AT_KEY - AT_FORMAT);
+	therock_little_add(file, FORMAT, AT_KEY - AT_FORMAT);
 	therock_buffer_add(file, key, sizeof *key);
+	therock_buffer_add(file, variant, sizeof *variant);
 	therock_buffer_add(file, body.data, body.size);
 	if (file->failed)
 		return;
 
-	const struct therock_digest sum = therock_hash(file->data, file->size);
+	const struct therock_checksum sum = therock_checksum(file->data, file->size);
 	therock_buffer_add(file, &sum, sizeof sum);
+}
+
+/* Format 1 has no variant, and ends in a SHA-256. */
+static enum therock_verdict decode_format_1(struct therock_span file, struct therock_span *body)
+{
+	const size_t summed = file.size - sizeof(struct therock_digest);
+	const struct therock_digest sum = therock_hash(file.data, summed);
+
+	if (memcmp(&sum, file.data + summed, sizeof sum) != 0)
+		return THEROCK_ENTRY_DAMAGED;
+	*body = (struct therock_span){ file.data + AT_VARIANT, summed - AT_VARIANT };
+	return THEROCK_ENTRY_OTHER;
 }
 
 enum therock_verdict therock_entry_decode(struct therock_span file,
 					  const struct therock_digest *key,
 					  struct therock_span *body)
 {
-	if (file.size < FRAME || memcmp(file.data, MAGIC, AT_FORMAT) != 0)
+	*body = (struct therock_span){ 0 };
+	if (file.size < THEROCK_ENTRY_FRAME || memcmp(file.data, MAGIC, AT_FORMAT) != 0)
 		return THEROCK_ENTRY_DAMAGED;
 
-	const size_t summed = file.size - sizeof(struct therock_digest);
-	const struct therock_digest sum = therock_hash(file.data, summed);
+	const uint64_t format = therock_little_at(file.data + AT_FORMAT, AT_KEY - AT_FORMAT);
+	if (format == 1)
+		return decode_format_1(file, body);
+
+	const size_t summed = file.size - sizeof(struct therock_checksum);
+	const struct therock_checksum sum = therock_checksum(file.data, summed);
 	if (memcmp(&sum, file.data + summed, sizeof sum) != 0)
 		return THEROCK_ENTRY_DAMAGED;
-	if (therock_little_at(file.data + AT_FORMAT, AT_KEY - AT_FORMAT) != THEROCK_RTC_FORMAT ||
-	    (key && memcmp(file.data + AT_KEY, key, sizeof *key) != 0))
+	if (format != FORMAT || (key && memcmp(file.data + AT_KEY, key, sizeof *key) != 0))
 		return THEROCK_ENTRY_OTHER;
-	*body = (struct therock_span){ file.data + AT_BODY, file.size - FRAME };
-	return therock_records_whole(*body) && therock_record_text(*body, THEROCK_TAG_CODE)
-		       ? THEROCK_ENTRY_FRESH
-		       : THEROCK_ENTRY_DAMAGED;
+	*body = (struct therock_span){ file.data + AT_BODY, summed - AT_BODY };
+	return therock_records_whole(*body) ? THEROCK_ENTRY_FRESH : THEROCK_ENTRY_DAMAGED;
 }
 
-enum therock_verdict therock_entry_inputs(struct therock_span body)
+struct therock_digest therock_entry_variant(struct therock_span file)
 {
-	struct therock_input input;
+	struct therock_digest variant;
 
-	while (therock_input_next(&body, &input))
-		if (!therock_input_holds(&input))
-			return input.kind == THEROCK_INPUT_LIBRARY ? THEROCK_ENTRY_OLD_COMPILER
-								   : THEROCK_ENTRY_OLD_HEADER;
-	return THEROCK_ENTRY_FRESH;
+	memcpy(&variant, file.data + AT_VARIANT, sizeof variant);
+	return variant;
+}
+
+bool therock_entry_is_other_variant(const char *path, const struct therock_digest *variant,
+				    struct timespec *used)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = therock_cache_open_file(path, O_RDONLY, &status);
+	char start[AT_BODY];
+
+	if (fd < 0 || read(fd, start, sizeof start) != sizeof start)
+		return false;
+	*used = status.st_mtim;
+	return memcmp(start, MAGIC, AT_FORMAT) == 0 &&
+	       therock_little_at(start + AT_FORMAT, AT_KEY - AT_FORMAT) == FORMAT &&
+	       memcmp(start + AT_VARIANT, variant, sizeof *variant) != 0;
 }
 
 therock_status therock_entry_read(therock_ctx *ctx, const char *path,
 				  const struct therock_digest *key, struct therock_entry *entry)
 {
-	therock_entry_clear(entry);
+	/* A layer may be a tree of links. An entry is never written in place, so one read does. */
+	AUTO_CLOSE int fd = open(path, O_RDONLY | (THEROCK_OPEN_FLAGS & ~O_NOFOLLOW));
+	struct stat status;
 
-	const therock_status status =
-		therock_file_read(ctx, path, THEROCK_MAX_RECORDS + FRAME, &entry->file);
-	if (status == THEROCK_OK)
-		entry->verdict =
-			therock_entry_decode(therock_span_of(&entry->file), key, &entry->body);
-	else if (status == THEROCK_E_LIMIT || status == THEROCK_E_FORMAT)
+	therock_entry_clear(entry);
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return THEROCK_OK;
+	if (!S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size > THEROCK_MAX_RECORDS + THEROCK_ENTRY_FRAME) {
 		entry->verdict = THEROCK_ENTRY_DAMAGED;
-	return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
+		return THEROCK_OK;
+	}
+
+	const size_t size = (size_t)status.st_size;
+	char *const room = therock_buffer_reserve(&entry->file, size);
+	if (!room)
+		return FAIL_MEMORY(ctx);
+	if (therock_read_at(ctx, fd, path, 0, room, size) != THEROCK_OK)
+		return THEROCK_OK;
+	therock_buffer_advance(&entry->file, size);
+	entry->modified = status.st_mtime;
+	entry->verdict = therock_entry_decode(therock_span_of(&entry->file), key, &entry->body);
+	return THEROCK_OK;
 }
 
-therock_status therock_entry_load(therock_ctx *ctx, const char *path,
-				  const struct therock_digest *key, struct therock_entry *entry)
+therock_status therock_entry_output(therock_ctx *ctx, struct therock_output *output,
+				    const char *path, struct therock_span file, mode_t mode)
 {
-	TRY(therock_entry_read(ctx, path, key, entry));
-	if (entry->verdict == THEROCK_ENTRY_FRESH)
-		entry->verdict = therock_entry_inputs(entry->body);
-	return THEROCK_OK;
+	if (!therock_size_allowed(file.size))
+		return FAIL_ERRNO(ctx, "cannot write %s", path);
+	TRY(therock_output_open(ctx, output, path, mode, 0));
+	/* Some file systems have no modes, and the entry is of use there all the same. */
+	fchmod(output->fd, mode);
+	return therock_output_write(ctx, output, file.data, file.size);
 }
 
 therock_status therock_entry_write(therock_ctx *ctx, const char *path,
@@ -96,13 +138,8 @@ therock_status therock_entry_write(therock_ctx *ctx, const char *path,
 	AUTO_BUFFER struct therock_buffer file = { 0 };
 	AUTO_OUTPUT struct therock_output output = { 0 };
 
-	therock_entry_encode(&file, key, body);
+	therock_entry_encode(&file, key, key, body);
 	TRY(therock_buffer_check(ctx, &file));
-	if (!therock_size_allowed(file.size))
-		return FAIL_ERRNO(ctx, "cannot write %s", path);
-	TRY(therock_output_open(ctx, &output, path, mode, 0));
-	/* Some file systems have no modes, and the entry is of use there all the same. */
-	fchmod(output.fd, mode);
-	TRY(therock_output_write(ctx, &output, file.data, file.size));
+	TRY(therock_entry_output(ctx, &output, path, therock_span_of(&file), mode));
 	return therock_output_commit(ctx, &output);
 }

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * An entry is one file: 8 bytes of magic, THEROCK_RTC_FORMAT in 8, the key, a worker's reply as its
- * body, and the SHA-256 of all that.
+ * An entry is one file: 8 bytes of magic, the format's version in 8, the key, the variant, a body
+ * of records, and the checksum of all that.
  */
 #ifndef THEROCK_CACHE_ENTRY_H
 #define THEROCK_CACHE_ENTRY_H
 
+#include "cache/checksum.h"
 #include "cache/record.h"
 #include "core/hash.h"
+#include "core/output.h"
 
-#include <sys/types.h>
+#include <time.h>
+
+/* The bytes of an entry that are not its body. */
+#define THEROCK_ENTRY_FRAME \
+	(16 + 2 * sizeof(struct therock_digest) + sizeof(struct therock_checksum))
 
 /* After the first, in the order of how much each says about a miss. */
 enum therock_verdict {
@@ -25,33 +31,42 @@ struct therock_entry {
 	enum therock_verdict verdict;
 	struct therock_buffer file;
 	struct therock_span body; /* in file */
+	time_t modified;
+	bool remote; /* it came from the remote server */
 };
 
 #define AUTO_ENTRY AUTO(therock_entry_clear)
 
 void therock_entry_clear(struct therock_entry *entry);
 
-/* Appends the entry for a reply. */
+/* Fills an empty buffer with an entry. */
 void therock_entry_encode(struct therock_buffer *file, const struct therock_digest *key,
-			  struct therock_span body);
+			  const struct therock_digest *variant, struct therock_span body);
 
-/* Judges an entry's bytes, but not its inputs. A NULL key matches any. */
+/*
+ * Checks an entry's bytes, but not its inputs. A NULL key matches any. One that release 0.1.0 wrote
+ * is THEROCK_ENTRY_OTHER, but still gives its body, in which the store keeps its own records.
+ */
 enum therock_verdict therock_entry_decode(struct therock_span file,
 					  const struct therock_digest *key,
 					  struct therock_span *body);
 
-/* Judges the inputs of a body against the file system. */
-enum therock_verdict therock_entry_inputs(struct therock_span body);
+/* The variant of an entry that was decoded. */
+struct therock_digest therock_entry_variant(struct therock_span file);
+
+/* Whether path starts as an entry of another variant does; if so, when it was last used. */
+bool therock_entry_is_other_variant(const char *path, const struct therock_digest *variant,
+				    struct timespec *used);
 
 /* Reads and decodes an entry, replacing what entry held. Fails only for lack of memory. */
 therock_status therock_entry_read(therock_ctx *ctx, const char *path,
 				  const struct therock_digest *key, struct therock_entry *entry);
 
-/* The same, and it judges the inputs too. */
-therock_status therock_entry_load(therock_ctx *ctx, const char *path,
-				  const struct therock_digest *key, struct therock_entry *entry);
+/* Writes an encoded entry, with exactly mode whatever the umask. The caller commits it. */
+therock_status therock_entry_output(therock_ctx *ctx, struct therock_output *output,
+				    const char *path, struct therock_span file, mode_t mode);
 
-/* Writes an entry atomically, with exactly mode whatever the umask. */
+/* Encodes, writes and commits an entry that has no variants. */
 therock_status therock_entry_write(therock_ctx *ctx, const char *path,
 				   const struct therock_digest *key, struct therock_span body,
 				   mode_t mode);

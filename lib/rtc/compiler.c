@@ -236,7 +236,7 @@ therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compil
 void therock_compiler_check_warm(struct therock_compiler *compiler)
 {
 	if (compiler->owner != getpid() || compiler->libraries.failed ||
-	    therock_entry_inputs(therock_span_of(&compiler->libraries)) != THEROCK_ENTRY_FRESH)
+	    therock_inputs_hold(NULL, therock_span_of(&compiler->libraries)) != THEROCK_ENTRY_FRESH)
 		drop_warm(compiler);
 }
 
@@ -250,4 +250,16 @@ void therock_compiler_note_reply(struct therock_compiler *compiler, struct thero
 	while (therock_input_next(&reply, &input))
 		if (input.kind == THEROCK_INPUT_LIBRARY)
 			therock_input_add(&compiler->libraries, &input);
+}
+
+enum therock_verdict therock_inputs_hold(void *unused, struct therock_span body)
+{
+	struct therock_input input;
+
+	(void)unused;
+	while (therock_input_next(&body, &input))
+		if (!therock_input_holds(&input))
+			return input.kind == THEROCK_INPUT_LIBRARY ? THEROCK_ENTRY_OLD_COMPILER
+								   : THEROCK_ENTRY_OLD_HEADER;
+	return THEROCK_ENTRY_FRESH;
 }

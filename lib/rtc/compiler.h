@@ -3,6 +3,7 @@
 #ifndef THEROCK_RTC_COMPILER_H
 #define THEROCK_RTC_COMPILER_H
 
+#include "cache/entry.h"
 #include "rtc/process.h"
 
 #define THEROCK_MAX_WORKERS 256
@@ -43,5 +44,8 @@ void therock_compiler_note_reply(struct therock_compiler *compiler, struct thero
 
 /* Ends and frees the worker in a slot. */
 void therock_compiler_dismiss(struct therock_compiler *compiler, size_t slot);
+
+/* Checks the inputs of an entry against the file system. */
+enum therock_verdict therock_inputs_hold(void *unused, struct therock_span body);
 
 #endif

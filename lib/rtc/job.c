@@ -192,7 +192,9 @@ therock_status therock_job_load(therock_ctx *ctx, therock_job *job, const char *
 	struct therock_digest key;
 
 	TRY(therock_job_key(ctx, job, &key));
-	TRY(therock_entry_load(ctx, path, &key, &entry));
+	TRY(therock_entry_read(ctx, path, &key, &entry));
+	if (entry.verdict == THEROCK_ENTRY_FRESH)
+		entry.verdict = therock_inputs_hold(NULL, entry.body);
 	*verdict = entry.verdict;
 	if (entry.verdict != THEROCK_ENTRY_FRESH)
 		return THEROCK_OK;

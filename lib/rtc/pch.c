@@ -67,7 +67,8 @@ static therock_status load(therock_ctx *ctx, struct therock_cache *cache, struct
 {
 	AUTO_ENTRY struct therock_entry entry = { 0 };
 
-	TRY(therock_cache_get(ctx, cache, THEROCK_SHELF_PCH, &pch->key, &entry));
+	TRY(therock_cache_get(ctx, cache, THEROCK_KIND_PCH, &pch->key, therock_inputs_hold, NULL,
+			      &entry));
 	if (entry.verdict == THEROCK_ENTRY_FRESH)
 		take(pch, entry.body);
 	return THEROCK_OK;
@@ -88,15 +89,10 @@ therock_status therock_pch_prepare(therock_ctx *ctx, struct therock_cache *cache
 		TRY(load(ctx, cache, pch));
 	if (is_settled(pch))
 		return THEROCK_OK;
-	TRY(therock_cache_mark(ctx, cache, &pch->key, wanted, &pch->lock));
-	/* While another process builds it, compiling without it beats waiting. */
-	if (pch->lock < 0)
-		*build = wanted;
-	else
-		*build = flock(pch->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-	pch->building = *build;
-	if (!*build)
-		therock_closep(&pch->lock);
+
+	AUTO_BUFFER struct therock_buffer note = { 0 };
+	TRY(therock_note_get(ctx, cache, &pch->key, &note));
+	*build = pch->building = wanted || note.size;
 	return THEROCK_OK;
 }
 
@@ -115,12 +111,11 @@ therock_status therock_pch_built(therock_ctx *ctx, struct therock_cache *cache,
 	therock_log(ctx, THEROCK_LOG_DEBUG, "%s the precompiled header",
 		    pch->broken ? "could not build" : "built");
 
-	const therock_status status =
-		pch->broken ? THEROCK_OK
-			    : therock_cache_put(ctx, cache, THEROCK_SHELF_PCH, &pch->key, reply);
+	const therock_status status = pch->broken ? THEROCK_OK
+						  : therock_cache_put(ctx, cache, THEROCK_KIND_PCH,
+								      &pch->key, &pch->key, reply);
 	/* Where it failed or could not be stored, the next process should not pay for it again. */
-	if (status == THEROCK_OK && pch->lock >= 0)
-		therock_cache_unmark(ctx, cache, &pch->key);
+	TRY(therock_note_put(ctx, cache, &pch->key, (struct therock_span){ "", 0 }));
 	therock_pch_unlock(pch);
 	return status;
 }
@@ -141,12 +136,12 @@ void therock_pch_started(const struct therock_compiler *compiler, struct therock
 therock_status therock_pch_missed(therock_ctx *ctx, struct therock_cache *cache,
 				  struct therock_pch *pch)
 {
-	AUTO_CLOSE int mark = -1;
-
 	if (pch->missed || is_settled(pch))
 		return THEROCK_OK;
 	pch->missed = true;
-	return therock_cache_mark(ctx, cache, &pch->key, true, &mark);
+	if (!therock_cache_fits(cache, THEROCK_KIND_PCH, 4 * MIB))
+		return THEROCK_OK;
+	return therock_note_put(ctx, cache, &pch->key, (struct therock_span){ "1", 1 });
 }
 
 void therock_pch_drop(struct therock_compiler *compiler, size_t kept)

@@ -49,7 +49,7 @@ static void count_miss(therock_ctx *ctx, struct therock_cache *cache, const ther
 						 "the compiler changed" },
 	};
 
-	cache->counts[misses[verdict].figure]++;
+	therock_cache_count(cache, misses[verdict].figure);
 	therock_log(ctx, THEROCK_LOG_DEBUG, "%s for %s: cache miss: %s", job->program->name,
 		    job->target, misses[verdict].why);
 }
@@ -63,11 +63,13 @@ therock_status therock_result_recall(therock_ctx *ctx, const struct therock_comp
 		return THEROCK_OK;
 
 	struct therock_digest key = therock_job_digest(compiler, job);
-	TRY(therock_cache_get(ctx, cache, THEROCK_SHELF_CODE, &key, &entry));
+	TRY(therock_cache_get(ctx, cache, THEROCK_KIND_CODE, &key, therock_inputs_hold, NULL,
+			      &entry));
 
 	const enum therock_verdict first = entry.verdict;
 	if (first != THEROCK_ENTRY_FRESH && bind_to_directory(&key))
-		TRY(therock_cache_get(ctx, cache, THEROCK_SHELF_CODE, &key, &entry));
+		TRY(therock_cache_get(ctx, cache, THEROCK_KIND_CODE, &key, therock_inputs_hold,
+				      NULL, &entry));
 	if (entry.verdict != THEROCK_ENTRY_FRESH) {
 		count_miss(ctx, cache, job, first > entry.verdict ? first : entry.verdict);
 		return THEROCK_OK;
@@ -80,7 +82,7 @@ therock_status therock_result_recall(therock_ctx *ctx, const struct therock_comp
 		return THEROCK_OK;
 	}
 	TRY(status);
-	cache->counts[THEROCK_CACHE_HITS]++;
+	therock_cache_count(cache, THEROCK_CACHE_HITS);
 	therock_log(ctx, THEROCK_LOG_DEBUG, "%s for %s: cache hit", job->program->name,
 		    job->target);
 	return THEROCK_OK;
@@ -99,8 +101,8 @@ therock_status therock_result_keep(therock_ctx *ctx, const struct therock_compil
 	if (rests_on_directory(compiler, job) && !bind_to_directory(&key))
 		why = "the working directory has no name";
 	if (!why)
-		return therock_cache_put(ctx, cache, THEROCK_SHELF_CODE, &key, reply);
-	cache->counts[THEROCK_CACHE_UNCACHEABLE]++;
+		return therock_cache_put(ctx, cache, THEROCK_KIND_CODE, &key, &key, reply);
+	therock_cache_count(cache, THEROCK_CACHE_UNCACHEABLE);
 	therock_log(ctx, THEROCK_LOG_DEBUG, "%s for %s is not cached, since %s", job->program->name,
 		    job->target, why);
 	return THEROCK_OK;

@@ -37,7 +37,7 @@ struct run {
 	therock_ctx *ctx;
 	const therock_batch_options *options;
 	struct therock_compiler *compiler;
-	struct therock_cache cache;
+	struct therock_cache *cache;
 	struct task *tasks;
 	size_t task_count;
 	size_t first_waiting;
@@ -132,7 +132,7 @@ static therock_status start(struct run *run, size_t slot, struct task *task)
 	/* In this order, a new worker loads hipRTC while we check the header. */
 	TRY(staff(run, slot, task->plan.llvm_options));
 	if (pch)
-		TRY(therock_pch_prepare(run->ctx, &run->cache, pch, run->width, &precompile));
+		TRY(therock_pch_prepare(run->ctx, run->cache, pch, run->width, &precompile));
 	task->with_pch = pch && pch->file.fd >= 0;
 	therock_plan_request(&task->plan, task->job, precompile, &request);
 
@@ -215,9 +215,9 @@ static therock_status conclude(struct run *run, struct task *task)
 		therock_release(&task->pch->file);
 	}
 	if (status == THEROCK_OK && task->pch && !task->with_pch)
-		TRY(therock_pch_missed(run->ctx, &run->cache, task->pch));
+		TRY(therock_pch_missed(run->ctx, run->cache, task->pch));
 	if (status == THEROCK_OK)
-		TRY(therock_result_keep(run->ctx, run->compiler, &run->cache, task->job));
+		TRY(therock_result_keep(run->ctx, run->compiler, run->cache, task->job));
 	finish(run, task);
 	return THEROCK_OK;
 }
@@ -238,7 +238,7 @@ static therock_status take_reply(struct run *run, size_t slot)
 		therock_compiler_dismiss(run->compiler, slot);
 	if (task->state == PRECOMPILING) {
 		put_back(run, task);
-		return therock_pch_built(run->ctx, &run->cache, task->pch, therock_span_of(&reply));
+		return therock_pch_built(run->ctx, run->cache, task->pch, therock_span_of(&reply));
 	}
 	if (status == THEROCK_OK)
 		therock_job_take_reply(run->ctx, task->job, therock_span_of(&reply), stage);
@@ -275,7 +275,7 @@ static therock_status take_loss(struct run *run, size_t slot, bool late)
 	therock_worker_free(worker);
 	if (task->state == PRECOMPILING) {
 		put_back(run, task);
-		return therock_pch_built(run->ctx, &run->cache, task->pch,
+		return therock_pch_built(run->ctx, run->cache, task->pch,
 					 (struct therock_span){ 0 });
 	}
 
@@ -345,7 +345,7 @@ static therock_status sort_jobs(struct run *run, therock_batch *batch)
 	AUTO_FREE char *why = NULL;
 	if (found != THEROCK_OK)
 		TRY(therock_strdup(run->ctx, &why, therock_error_message(run->ctx)));
-	TRY(therock_cache_open(run->ctx, &run->cache));
+	TRY(therock_cache_new(run->ctx, &run->cache));
 	for (size_t i = 0; i < batch->count && !run->cancelled; i++) {
 		therock_job *const job = batch->jobs[i];
 
@@ -355,7 +355,7 @@ static therock_status sort_jobs(struct run *run, therock_batch *batch)
 			therock_job_fail(run->ctx, job, FAIL(run->ctx, found, "%s", why),
 					 THEROCK_STAGE_START, NULL);
 		else
-			TRY(therock_result_recall(run->ctx, run->compiler, &run->cache, job));
+			TRY(therock_result_recall(run->ctx, run->compiler, run->cache, job));
 		if (job->status == THEROCK_E_CANCELLED)
 			TRY(add_task(run, job));
 		else
@@ -378,7 +378,7 @@ static void run_end(struct run *run)
 	}
 	if (run->task_count)
 		therock_pch_drop(run->compiler, THEROCK_PCHS_KEPT);
-	therock_cache_close(&run->cache);
+	therock_cache_free(run->cache);
 	free(run->tasks);
 }
 

@@ -45,14 +45,14 @@ static double time_compile(const char *source, therock_origin *origin)
 static void fill(const char *source, long count)
 {
 	AUTO(therock_batch_freep) therock_batch *batch = NULL;
-	AUTO_CACHE struct therock_cache cache = { 0 };
+	AUTO(therock_cache_freep) struct therock_cache *cache = NULL;
 
 	check(therock_compile_targets(ctx, source, "gfx90a", NULL, &batch));
-	check(therock_cache_open(ctx, &cache));
+	check(therock_cache_new(ctx, &cache));
 	for (long i = 0; i < count; i++) {
 		const struct therock_digest key = therock_hash(&i, sizeof i);
 
-		check(therock_cache_put(ctx, &cache, THEROCK_SHELF_CODE, &key,
+		check(therock_cache_put(ctx, cache, THEROCK_KIND_CODE, &key, &key,
 					therock_span_of(&batch->jobs[0]->reply)));
 	}
 }

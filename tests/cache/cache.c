@@ -3,7 +3,7 @@
 #include "../rtc/support.h"
 #include "oom.h"
 
-#include "cache/cache.h"
+#include "cache/directory.h"
 #include "core/file.h"
 #include "core/output.h"
 
@@ -126,7 +126,7 @@ TEST(no_flipped_bit_and_no_truncation_of_an_entry_goes_unseen)
 	struct therock_span found;
 
 	therock_record_puts(&body, THEROCK_TAG_CODE, "code");
-	therock_entry_encode(&file, &key, therock_span_of(&body));
+	therock_entry_encode(&file, &key, &other, therock_span_of(&body));
 	CHECK(therock_entry_decode(therock_span_of(&file), &key, &found) == THEROCK_ENTRY_FRESH);
 	CHECK(therock_entry_decode(therock_span_of(&file), &other, &found) == THEROCK_ENTRY_OTHER);
 	for (size_t bit = 0; bit < 8 * file.size; bit++) {
@@ -163,24 +163,25 @@ TEST(sizes_are_read_as_people_write_them)
 /* Stores an entry whose key and code are number. */
 static therock_status put(therock_ctx *ctx, uint8_t number)
 {
-	AUTO_CACHE struct therock_cache cache = { 0 };
+	AUTO(therock_cache_freep) struct therock_cache *cache = NULL;
 	AUTO_BUFFER struct therock_buffer body = { 0 };
 
 	therock_record_add(&body, THEROCK_TAG_CODE, &number, 1);
 	TRY(therock_buffer_check(ctx, &body));
-	TRY(therock_cache_open(ctx, &cache));
-	return therock_cache_put(ctx, &cache, THEROCK_SHELF_CODE,
-				 &(struct therock_digest){ { number } }, therock_span_of(&body));
+	TRY(therock_cache_new(ctx, &cache));
+	return therock_cache_put(ctx, cache, THEROCK_KIND_CODE,
+				 &(struct therock_digest){ { number } },
+				 &(struct therock_digest){ { 0 } }, therock_span_of(&body));
 }
 
 static bool has(therock_ctx *ctx, uint8_t number)
 {
-	AUTO_CACHE struct therock_cache cache = { 0 };
+	AUTO(therock_cache_freep) struct therock_cache *cache = NULL;
 	AUTO_ENTRY struct therock_entry entry = { 0 };
 
-	CHECK_OK(therock_cache_open(ctx, &cache));
-	CHECK_OK(therock_cache_get(ctx, &cache, THEROCK_SHELF_CODE,
-				   &(struct therock_digest){ { number } }, &entry));
+	CHECK_OK(therock_cache_new(ctx, &cache));
+	CHECK_OK(therock_cache_get(ctx, cache, THEROCK_KIND_CODE,
+				   &(struct therock_digest){ { number } }, NULL, NULL, &entry));
 	return entry.verdict == THEROCK_ENTRY_FRESH;
 }
 

@@ -2,7 +2,7 @@
 /* Cache entries and counters: the input is tried as each, and as the body of a sound entry. */
 #include "fuzz.h"
 
-#include "cache/cache.h"
+#include "cache/directory.h"
 #include "cache/input.h"
 #include "hsaco/hsaco.h"
 
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (therock_entry_decode(input, NULL, &body) == THEROCK_ENTRY_FRESH)
 		use_body(ctx, body);
-	therock_entry_encode(&file, &key, input);
+	therock_entry_encode(&file, &key, &key, input);
 	if (therock_entry_decode(therock_span_of(&file), &key, &body) == THEROCK_ENTRY_FRESH) {
 		REQUIRE(body.size == size && memcmp(body.data, data, size) == 0);
 		use_body(ctx, body);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* XXH3 of 128 bits, for what is too large for SHA-256 to be quick. It does not resist forgery. */
+#ifndef THEROCK_CACHE_CHECKSUM_H
+#define THEROCK_CACHE_CHECKSUM_H
+
+#include "core/base.h"
+
+struct therock_checksum {
+	uint8_t bytes[16];
+};
+
+struct therock_checksum therock_checksum(const void *data, size_t size);
+
+/*
+ * The checksum of an open file. prefix is NULL, or a directory that conda may have written into the
+ * file's strings: it does not count, so that each environment's copy gives the same result.
+ */
+therock_status therock_checksum_file(therock_ctx *ctx, int fd, const char *name, const char *prefix,
+				     struct therock_checksum *sum);
+
+#endif

@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Two kinds of note save the work. One for each library holds its checksum, under its stamp. One
+ * for the compiler holds its digest, and the stamp of each path that the search depended on.
+ */
+#include "cache/identity.h"
+#include "core/file.h"
+#include "core/path.h"
+#include "core/text.h"
+#include "loader/resolve.h"
+
+#include <poll.h>
+
+enum {
+	FORMAT = 1,
+	/* The records of a compiler's note. The last two hold a stamp and then a path. */
+	TAG_DIGEST = 1,
+	TAG_FILE = 2,
+	TAG_WATCHED = 3,
+	/* A file can be written twice in this time, and keep its change time. */
+	CLOCK_TICK_MS = 20,
+	COARSE_CLOCK_TICK_MS = 2000,
+};
+
+/* It changes with any write, whatever mtime is set to. st_dev differs among NFS clients. */
+struct stamp {
+	uint64_t inode;
+	uint64_t size;
+	int64_t modified; /* in nanoseconds */
+	int64_t changed;
+};
+
+struct therock_identity {
+	struct therock_digest digest;
+	therock_list files;
+	struct therock_buffer note;
+	bool recent; /* a file was written so lately that its stamp proves nothing */
+};
+
+bool therock_identity_covers(const char *name)
+{
+	static const char *const starts[] = { "libhiprtc", "libamd_comgr", "libLLVM", "libclang",
+					      "liblld" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (therock_after(name, starts[i]))
+			return true;
+	return false;
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+static struct stamp stamp_of(const struct stat *status)
+{
+	return (struct stamp){ status->st_ino, (uint64_t)status->st_size,
+			       nanoseconds(status->st_mtim), nanoseconds(status->st_ctim) };
+}
+
+/* Zero if nothing is there. */
+static struct stamp stamp_at(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 ? stamp_of(&status) : (struct stamp){ 0 };
+}
+
+static bool is_recent(const struct stat *status)
+{
+	const int64_t tick = status->st_ctim.tv_nsec ? CLOCK_TICK_MS : COARSE_CLOCK_TICK_MS;
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return llabs(nanoseconds(now) - nanoseconds(status->st_ctim)) < tick * 1000000;
+}
+
+static void add_stamp(struct therock_buffer *note, unsigned tag, const char *path,
+		      struct stamp stamp)
+{
+	AUTO_BUFFER struct therock_buffer record = { 0 };
+
+	therock_buffer_add(&record, &stamp, sizeof stamp);
+	therock_buffer_puts(&record, path);
+	note->failed |= record.failed;
+	therock_record_add(note, (enum therock_tag)tag, record.data, record.size);
+}
+
+static bool stamps_hold(const struct therock_buffer *note, unsigned tag)
+{
+	struct therock_span rest = therock_span_of(note);
+	struct therock_record record;
+
+	while (therock_record_next(&rest, (enum therock_tag)tag, &record)) {
+		if (record.size <= sizeof(struct stamp))
+			return false;
+
+		const struct stamp now = stamp_at(record.data + sizeof now);
+		if (memcmp(&now, record.data, sizeof now) != 0)
+			return false;
+	}
+	return true;
+}
+
+static void hash_place(struct sha256_ctx *state, const char *path, struct stamp stamp)
+{
+	therock_hash_text(state, path);
+	sha256_update(state, sizeof stamp, (const uint8_t *)&stamp);
+}
+
+static void start_key(struct sha256_ctx *state, const char *what)
+{
+	sha256_init(state);
+	therock_hash_text(state, what);
+	therock_hash_number(state, FORMAT);
+}
+
+/* The conda environment that a library was copied into, and not linked; else NULL. */
+static therock_status conda_prefix(therock_ctx *ctx, const char *path, const struct stat *status,
+				   char **prefix)
+{
+	AUTO_FREE char *dir = NULL;
+	AUTO_FREE char *meta = NULL;
+
+	if (status->st_nlink > 1)
+		return THEROCK_OK;
+	TRY(therock_path_resolve(ctx, "", path, &dir));
+	TRY(therock_path_dir(ctx, dir, &dir));
+	TRY(therock_path_dir(ctx, dir, &dir));
+	TRY(therock_sprintf(ctx, &meta, "%s/conda-meta", dir));
+	if (strlen(dir) > 1 && therock_is_dir(meta))
+		*prefix = TAKE(dir);
+	return THEROCK_OK;
+}
+
+/* Appends the file to the note, and its checksum to state. */
+static therock_status add_file(therock_ctx *ctx, struct therock_cache *cache, const char *path,
+			       struct therock_identity *identity, struct sha256_ctx *state)
+{
+	AUTO_BUFFER struct therock_buffer note = { 0 };
+	AUTO_FREE char *prefix = NULL;
+	AUTO_CLOSE int fd = -1;
+	struct therock_checksum sum;
+	struct sha256_ctx key_state;
+	struct stat status;
+
+	TRY(therock_file_open(ctx, path, &fd, &status));
+	add_stamp(&identity->note, TAG_FILE, path, stamp_of(&status));
+	start_key(&key_state, "library");
+	hash_place(&key_state, path, stamp_of(&status));
+
+	const struct therock_digest key = therock_hash_finish(&key_state);
+	const bool recent = is_recent(&status);
+	identity->recent |= recent;
+	TRY(therock_note_get(ctx, cache, &key, &note));
+	if (note.size == sizeof sum) {
+		memcpy(&sum, note.data, sizeof sum);
+	} else {
+		therock_log(ctx, THEROCK_LOG_DEBUG, "reading %s to identify the compiler", path);
+		TRY(conda_prefix(ctx, path, &status, &prefix));
+		TRY(therock_checksum_file(ctx, fd, path, prefix, &sum));
+		if (!recent)
+			TRY(therock_note_put(
+				ctx, cache, &key,
+				(struct therock_span){ (const char *)&sum, sizeof sum }));
+	}
+	sha256_update(state, sizeof sum, sum.bytes);
+	return THEROCK_OK;
+}
+
+static therock_status add_once(therock_ctx *ctx, therock_list *files, const char *path)
+{
+	EACH(file, files)
+		if (therock_same_file(file, path))
+			return THEROCK_OK;
+	return therock_list_add(ctx, files, path);
+}
+
+/* A library that is damaged needs none; the worker says why it cannot be loaded. */
+static therock_status add_with_needed(therock_ctx *ctx, const char *path, const char *library_path,
+				      therock_list *files, therock_list *watched)
+{
+	AUTO_LIST therock_list needed = { 0 };
+
+	TRY(add_once(ctx, files, path));
+	if (therock_resolve_needed(ctx, path, library_path, therock_identity_covers, &needed,
+				   watched) == THEROCK_E_NO_MEMORY)
+		return THEROCK_E_NO_MEMORY;
+	EACH(file, &needed)
+		TRY(add_once(ctx, files, file));
+	return THEROCK_OK;
+}
+
+/* hipRTC's built-in header is in a library of its own, which has hipRTC's version in its name. */
+static therock_status add_builtins(therock_ctx *ctx, const char *hiprtc, therock_list *files)
+{
+	AUTO_LIST therock_list found = { 0 };
+	AUTO_FREE char *dir = NULL;
+
+	TRY(therock_path_dir(ctx, hiprtc, &dir));
+	TRY(therock_dir_match(ctx, dir, "libhiprtc-builtins.so*", &found));
+	EACH(file, &found)
+		if (therock_is_file(file))
+			TRY(add_once(ctx, files, file));
+	return THEROCK_OK;
+}
+
+struct request {
+	const char *hiprtc;
+	const char *comgr;
+	const char *library_path;
+	struct therock_digest key;
+};
+
+static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
+			      const struct request *request, struct therock_lease *lease,
+			      struct therock_identity *identity)
+{
+	therock_list *const files = &identity->files;
+	AUTO_LIST therock_list watched = { 0 };
+	struct sha256_ctx state;
+
+	TRY(add_with_needed(ctx, request->hiprtc, request->library_path, files, &watched));
+	if (request->comgr)
+		TRY(add_with_needed(ctx, request->comgr, request->library_path, files, &watched));
+	TRY(add_builtins(ctx, request->hiprtc, files));
+	EACH(path, &watched)
+		if (!therock_list_has(files, path))
+			add_stamp(&identity->note, TAG_WATCHED, path, stamp_at(path));
+	start_key(&state, "compiler");
+	EACH(path, files) {
+		const therock_status status = add_file(ctx, cache, path, identity, &state);
+
+		if (status != THEROCK_OK)
+			return status == THEROCK_E_NO_MEMORY ? status : THEROCK_E_NO_ROCM;
+		therock_lease_renew(ctx, lease);
+	}
+	identity->digest = therock_hash_finish(&state);
+	therock_record_add(&identity->note, (enum therock_tag)TAG_DIGEST, &identity->digest,
+			   sizeof identity->digest);
+	TRY(therock_buffer_check(ctx, &identity->note));
+	if (identity->recent)
+		return THEROCK_OK;
+	return therock_note_put(ctx, cache, &request->key, therock_span_of(&identity->note));
+}
+
+/* Leaves the identity empty unless the cache has a note that still holds. */
+static therock_status recall(therock_ctx *ctx, struct therock_cache *cache,
+			     const struct request *request, struct therock_identity *identity)
+{
+	struct therock_record record;
+
+	TRY(therock_note_get(ctx, cache, &request->key, &identity->note));
+
+	struct therock_span rest = therock_span_of(&identity->note);
+	if (therock_record_next(&rest, (enum therock_tag)TAG_DIGEST, &record) &&
+	    record.size == sizeof identity->digest && stamps_hold(&identity->note, TAG_FILE) &&
+	    stamps_hold(&identity->note, TAG_WATCHED)) {
+		memcpy(&identity->digest, record.data, sizeof identity->digest);
+		rest = therock_span_of(&identity->note);
+		while (therock_record_next(&rest, (enum therock_tag)TAG_FILE, &record))
+			TRY(therock_list_add(ctx, &identity->files,
+					     record.data + sizeof(struct stamp)));
+	}
+	if (!identity->files.count)
+		therock_buffer_clear(&identity->note);
+	return THEROCK_OK;
+}
+
+/* The ranks of a job all start at once, and one reading of the libraries does for all. */
+static therock_status compute_once(therock_ctx *ctx, struct therock_cache *cache,
+				   const struct request *request, struct therock_lease **lease,
+				   struct therock_identity *identity)
+{
+	uint32_t wait_ms;
+
+	do
+		TRY(therock_lease_take(ctx, cache, THEROCK_KIND_NOTE, &request->key, lease,
+				       &wait_ms));
+	while (wait_ms && (poll(NULL, 0, (int)wait_ms) == 0 || errno == EINTR));
+	TRY(recall(ctx, cache, request, identity));
+	return identity->files.count ? THEROCK_OK : compute(ctx, cache, request, *lease, identity);
+}
+
+therock_status therock_identity_new(therock_ctx *ctx, struct therock_cache *cache,
+				    const char *hiprtc, const char *comgr, const char *library_path,
+				    struct therock_identity **identity)
+{
+	AUTO(therock_identity_freep) struct therock_identity *fresh = calloc(1, sizeof *fresh);
+	struct request request = { .hiprtc = hiprtc, .comgr = comgr, .library_path = library_path };
+	struct sha256_ctx state;
+
+	*identity = NULL;
+	if (!fresh)
+		return FAIL_MEMORY(ctx);
+	/* With the stamp in it, machines that each have a copy at one path keep a note each. */
+	start_key(&state, "search");
+	hash_place(&state, hiprtc, stamp_at(hiprtc));
+	therock_hash_text(&state, comgr ? comgr : "");
+	therock_hash_text(&state, library_path ? library_path : "");
+	request.key = therock_hash_finish(&state);
+	TRY(recall(ctx, cache, &request, fresh));
+	if (!fresh->files.count) {
+		struct therock_lease *lease = NULL;
+		const therock_status status = compute_once(ctx, cache, &request, &lease, fresh);
+
+		therock_lease_free(ctx, lease);
+		TRY(status);
+	}
+	*identity = TAKE(fresh);
+	return THEROCK_OK;
+}
+
+void therock_identity_free(struct therock_identity *identity)
+{
+	if (!identity)
+		return;
+	therock_list_clear(&identity->files);
+	therock_buffer_clear(&identity->note);
+	free(identity);
+}
+
+const struct therock_digest *therock_identity_digest(const struct therock_identity *identity)
+{
+	return &identity->digest;
+}
+
+const therock_list *therock_identity_files(const struct therock_identity *identity)
+{
+	return &identity->files;
+}
+
+bool therock_identity_holds(const struct therock_identity *identity)
+{
+	return stamps_hold(&identity->note, TAG_FILE);
+}
