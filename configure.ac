@@ -22,19 +22,20 @@ AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([libtherock needs Linux, as ROCm
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
+dnl Each version is the oldest that is tested; tests/packages/oldest builds with them.
 dnl THEROCK_NEED(VARIABLE, MODULE, DEBIAN PACKAGE, FEDORA PACKAGE)
 AC_DEFUN([THEROCK_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
-	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (Fedora)])])])
-THEROCK_NEED([ELF], [libelf], [libelf-dev], [elfutils-libelf-devel])
-THEROCK_NEED([NETTLE], [nettle], [nettle-dev], [nettle-devel])
-THEROCK_NEED([ZSTD], [libzstd], [libzstd-dev], [libzstd-devel])
-THEROCK_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+	[AC_MSG_ERROR([libtherock needs $2: install $3 (Debian) or $4 (Fedora)])])])
+THEROCK_NEED([ELF], [libelf >= 0.176], [libelf-dev], [elfutils-libelf-devel])
+THEROCK_NEED([NETTLE], [nettle >= 3.4], [nettle-dev], [nettle-devel])
+THEROCK_NEED([ZSTD], [libzstd >= 1.4.4], [libzstd-dev], [libzstd-devel])
+THEROCK_NEED([ZLIB], [zlib >= 1.2.11], [zlib1g-dev], [zlib-devel])
 dnl Only its header is used.
 THEROCK_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev], [xxhash-devel])
 THEROCK_NEED([INIH], [inih], [libinih-dev], [inih-devel])
-THEROCK_NEED([ZIP], [libzip], [libzip-dev], [libzip-devel])
-THEROCK_NEED([LZMA], [liblzma], [liblzma-dev], [xz-devel])
-THEROCK_NEED([JSON], [json-c], [libjson-c-dev], [json-c-devel])
+THEROCK_NEED([ZIP], [libzip >= 1.5.1], [libzip-dev], [libzip-devel])
+THEROCK_NEED([LZMA], [liblzma >= 5.2], [liblzma-dev], [xz-devel])
+THEROCK_NEED([JSON], [json-c >= 0.13], [libjson-c-dev], [json-c-devel])
 dnl Wheels may hold LZMA members, which not every libzip reads.
 ZIP_CFLAGS="$ZIP_CFLAGS $LZMA_CFLAGS"
 ZIP_LIBS="$ZIP_LIBS $LZMA_LIBS"
@@ -44,10 +45,19 @@ AC_ARG_WITH([redis], [AS_HELP_STRING([--with-redis],
 	[share the cache through Redis @<:@default: if hiredis is there@:>@])], [], [with_redis=check])
 AS_CASE([$with_redis],
 	[no], [],
-	[check], [PKG_CHECK_MODULES([HIREDIS], [hiredis >= 0.13], [with_redis=yes], [with_redis=no])],
-	[THEROCK_NEED([HIREDIS], [hiredis >= 0.13], [libhiredis-dev], [hiredis-devel])])
+	[check], [PKG_CHECK_MODULES([HIREDIS], [hiredis >= 0.14], [with_redis=yes], [with_redis=no])],
+	[THEROCK_NEED([HIREDIS], [hiredis >= 0.14], [libhiredis-dev], [hiredis-devel])])
 AM_CONDITIONAL([HAVE_REDIS], [test "$with_redis" != no])
 AS_IF([test "$with_redis" != no], [AC_DEFINE([HAVE_REDIS], [1], [Whether the Redis helper is built.])])
+
+AC_MSG_CHECKING([for glibc 2.28 or later])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <features.h>]],
+	[[_Static_assert(__GLIBC_PREREQ(2, 28), "too old");]])],
+	[AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])
+	AC_MSG_ERROR([libtherock needs glibc 2.28 or later])])
+
+AC_CHECK_DECL([PT_GNU_PROPERTY], [],
+	[AC_DEFINE([PT_GNU_PROPERTY], [0x6474e553], [In elf.h from glibc 2.32 on.])], [[#include <elf.h>]])
 
 dnl In libc itself from glibc 2.34 on.
 AC_SEARCH_LIBS([dladdr1], [dl], [], [AC_MSG_ERROR([libtherock needs glibc])])
