@@ -91,7 +91,7 @@ EXTRA_DIST += data/completions/therock.bash
 
 nobase_dist_doc_DATA = \
 	README.md docs/architecture.md docs/benchmarks.md docs/installing.md docs/limits.md \
-	docs/troubleshooting.md
+	docs/python.md docs/troubleshooting.md
 dist_man_MANS = docs/man/therock.1
 
 # Section 3 is made from the headers: core.h gives libtherock(3), and NAME.h libtherock-NAME(3).
@@ -188,6 +188,14 @@ clean-local:
 bench: all $(BENCH_TOOLS)
 	@$(AM_TESTS_ENVIRONMENT) status=0; \
 	for script in $(BENCHMARKS); do $(top_srcdir)/$$script || status=1; done; exit $$status
+
+# The Python module, and the script that './bootstrap wheel' runs
+
+EXTRA_DIST += \
+	python/METADATA.in python/build-wheel python/entry_points.txt python/tests/test_module.py \
+	python/therock/__init__.py python/therock/_commands.py python/therock/_compile.py \
+	python/therock/_errors.py python/therock/_flags.py python/therock/_library.py \
+	python/therock/py.typed docs/examples/scikit-build-core
 
 # Packages and the ABI
 
