@@ -3,13 +3,12 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "wheel/reader.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
 #define CHUNK (256 * KIB)
-
-DEFINE_AUTO(zip_file_t, zip_fclose)
 
 /* Where a member's bytes go. */
 struct sink {
@@ -33,15 +32,13 @@ void therock_wheel_free(therock_wheel *wheel)
 	free(wheel);
 }
 
-static therock_status damaged(therock_ctx *ctx, const therock_wheel *wheel,
-			      const struct therock_wheel_entry *entry, zip_error_t *error)
+static therock_status damaged(therock_ctx *ctx, const therock_wheel *wheel)
 {
-	return therock_zip_fail(ctx, error ? error : zip_get_error(wheel->file.zip), wheel->path,
-				entry ? entry->member.name : NULL);
+	return therock_zip_fail(ctx, zip_get_error(wheel->file.zip), wheel->path, NULL);
 }
 
-static therock_status pour(therock_ctx *ctx, const struct sink *sink, const char *data, size_t size,
-			   uint64_t at)
+static therock_status write_chunk(therock_ctx *ctx, const struct sink *sink, const char *data,
+				  size_t size, uint64_t at)
 {
 	if (sink->text)
 		therock_buffer_add(sink->text, data, size);
@@ -55,21 +52,22 @@ static therock_status stream(therock_ctx *ctx, therock_wheel *wheel,
 {
 	const struct therock_wheel_record_row *const row =
 		therock_wheel_record_find(&wheel->record, entry->member.name);
-	AUTO(zip_fclosep) zip_file_t *file = zip_fopen_index(wheel->file.zip, entry->index, 0);
+	AUTO_READER struct therock_reader reader = { 0 };
 	AUTO_FREE char *chunk = malloc(CHUNK);
 	struct therock_hasher hasher;
 	uint64_t total = 0;
 
-	if (!file || !chunk)
-		return file ? FAIL_MEMORY(ctx) : damaged(ctx, wheel, entry, NULL);
+	if (!chunk)
+		return FAIL_MEMORY(ctx);
+	TRY(therock_reader_open(ctx, &reader, wheel->file.zip, wheel->path, entry));
 	therock_hasher_start(&hasher, row ? therock_hash_method(row->hash) : NULL);
 	/* The limit on expansion rests on the stated sizes, so a member is held to its own. */
-	for (zip_int64_t got; total <= entry->member.size && (got = zip_fread(file, chunk, CHUNK));
-	     total += (uint64_t)got) {
-		if (got < 0)
-			return damaged(ctx, wheel, entry, zip_file_get_error(file));
-		therock_hasher_add(&hasher, chunk, (size_t)got);
-		TRY(pour(ctx, sink, chunk, (size_t)got, total));
+	for (size_t got; total <= entry->member.size; total += got) {
+		TRY(therock_reader_read(ctx, &reader, chunk, CHUNK, &got));
+		if (!got)
+			break;
+		therock_hasher_add(&hasher, chunk, got);
+		TRY(write_chunk(ctx, sink, chunk, got, total));
 	}
 	if (total != entry->member.size)
 		return FAIL(ctx, THEROCK_E_FORMAT,
@@ -133,7 +131,7 @@ static therock_status list_member(therock_ctx *ctx, therock_wheel *wheel, const 
 			    wheel->path, status->name);
 	if (zip_file_get_external_attributes(wheel->file.zip, status->index, 0, NULL,
 					     &attributes) != 0)
-		return damaged(ctx, wheel, NULL, NULL);
+		return damaged(ctx, wheel);
 	TRY(therock_contents_add(ctx, &wheel->contents, status->name, &entry));
 	entry->index = status->index;
 	entry->time = status->mtime;
@@ -156,7 +154,7 @@ static therock_status list_members(therock_ctx *ctx, therock_wheel *wheel)
 
 		/* Strict, as Python is: a name that is not marked as UTF-8 is in CP437. */
 		if (zip_stat_index(wheel->file.zip, (zip_uint64_t)i, ZIP_FL_ENC_STRICT, &status))
-			return damaged(ctx, wheel, NULL, NULL);
+			return damaged(ctx, wheel);
 		if (status.size > room)
 			return FAIL(ctx, THEROCK_E_LIMIT,
 				    "%s expands past the limit of %d GiB or %d times its size, "
@@ -177,16 +175,13 @@ static therock_status list_members(therock_ctx *ctx, therock_wheel *wheel)
 static therock_status classify(therock_ctx *ctx, const therock_wheel *wheel,
 			       struct therock_wheel_entry *entry)
 {
-	AUTO(zip_fclosep) zip_file_t *file = zip_fopen_index(wheel->file.zip, entry->index, 0);
+	AUTO_READER struct therock_reader reader = { 0 };
 	unsigned char head[THEROCK_WHEEL_HEAD];
+	size_t got;
 
-	if (!file)
-		return damaged(ctx, wheel, entry, NULL);
-
-	const zip_int64_t got = zip_fread(file, head, sizeof head);
-	if (got < 0)
-		return damaged(ctx, wheel, entry, zip_file_get_error(file));
-	therock_wheel_entry_classify(entry, head, (size_t)got);
+	TRY(therock_reader_open(ctx, &reader, wheel->file.zip, wheel->path, entry));
+	TRY(therock_reader_read(ctx, &reader, head, sizeof head, &got));
+	therock_wheel_entry_classify(entry, head, got);
 	return THEROCK_OK;
 }
 

@@ -10,6 +10,9 @@
 #define THEROCK_WHEEL_MAX_GIB 8
 #define THEROCK_WHEEL_MAX_RATIO 100
 
+#define THEROCK_WHEEL_FIX_BUNDLED \
+	"start again from the backend's wheel: give auditwheel the options that 'therock wheel excludes' prints, and then run 'therock wheel repair'"
+
 struct therock_wheel {
 	char *path;
 	int fd;

@@ -2,8 +2,9 @@
 #include "wheel/contents.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "elf/file.h"
+#include "gpu/bundle.h"
 
-#include <elf.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -52,7 +53,7 @@ void therock_contents_clear(struct therock_contents *contents)
 	contents->count = 0;
 }
 
-/* Installers on Windows also part a name at a backslash, and know drives. */
+/* Installers on Windows also split a name at a backslash, and know drives. */
 static bool leaves_tree(const char *name)
 {
 	if (*name == '/' || *name == '\\' ||
@@ -158,10 +159,11 @@ therock_status therock_contents_sort(therock_ctx *ctx, struct therock_contents *
 				    "  build the wheel again, with each file once",
 				    contents->origin, a->name);
 		if (a->scheme == b->scheme && therock_path_below(b->path, a->path))
-			return FAIL(ctx, THEROCK_E_FORMAT,
-				    "%s: '%s' and '%s' both need the place '%s', a duplicate\n"
-				    "  build the wheel again without one of them",
-				    contents->origin, a->name, b->name, a->path);
+			return FAIL(
+				ctx, THEROCK_E_FORMAT,
+				"%s: '%s' and '%s' would both be installed as '%s', a duplicate\n"
+				"  build the wheel again without one of them",
+				contents->origin, a->name, b->name, a->path);
 	}
 	return THEROCK_OK;
 }
@@ -185,17 +187,12 @@ static unsigned half_word(const unsigned char *head, size_t at)
 	return (unsigned)head[at + !big] << 8 | head[at + big];
 }
 
-static bool starts_with(const unsigned char *head, size_t size, const char *magic)
-{
-	return size >= strlen(magic) && memcmp(head, magic, strlen(magic)) == 0;
-}
-
 void therock_wheel_entry_classify(struct therock_wheel_entry *entry, const unsigned char *head,
 				  size_t size)
 {
-	if (starts_with(head, size, "__CLANG_OFFLOAD_BUNDLE__") || starts_with(head, size, "CCOB"))
+	if (therock_bundle_magic(head, size))
 		entry->member.kind = THEROCK_WHEEL_GPU_BUNDLE;
-	if (!starts_with(head, size, ELFMAG))
+	if (!therock_elf_magic(head, size))
 		return;
 	entry->member.kind = THEROCK_WHEEL_OTHER_ELF;
 	if (size < sizeof(Elf32_Ehdr))

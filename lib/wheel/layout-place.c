@@ -1,14 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #include "wheel/layout-place.h"
 #include "core/context.h"
+#include "core/file.h"
 #include "core/output.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "loader/loader.h"
+#include "install/sdk.h"
+#include "loader/names.h"
 #include "target/target.h"
+#include "wheel/manylinux.h"
 
 /* For a wheel that serves any Python. */
 #define USUAL_PYTHON "3.12"
+
+#define CORE_LIB THEROCK_SDK_CORE_DIR "/lib"
+#define LIBRARIES_LIB THEROCK_SDK_LIBRARIES_DIR "/lib"
 
 /* A directory that starts with a slash is absolute; any other is in the site. */
 static const struct {
@@ -18,10 +24,10 @@ static const struct {
 	const char *core;
 	const char *libraries; /* NULL for those of a family */
 } standards[THEROCK_LAYOUT_COUNT] = {
-	{ "venv", "/VENV", "site", "_rocm_sdk_core/lib", "_rocm_sdk_libraries/lib" },
-	{ "venv-family", "/VENV", "site", "_rocm_sdk_core/lib", NULL },
+	{ "venv", "/VENV", "site", CORE_LIB, LIBRARIES_LIB },
+	{ "venv-family", "/VENV", "site", CORE_LIB, NULL },
 	{ "venv-tarball", "/VENV", "site", "rocm/lib", "rocm/lib" },
-	{ "dist-packages", "/usr/local", "dist", "_rocm_sdk_core/lib", "_rocm_sdk_libraries/lib" },
+	{ "dist-packages", "/usr/local", "dist", CORE_LIB, LIBRARIES_LIB },
 	{ "opt-rocm", "/VENV", "site", "/opt/rocm/lib", "/opt/rocm/lib" },
 };
 
@@ -84,6 +90,16 @@ therock_status therock_unpack(therock_ctx *ctx, const char *path, struct therock
 	return THEROCK_OK;
 }
 
+therock_status therock_unpacked_open(therock_ctx *ctx, const void *data, size_t index, int *fd)
+{
+	const struct therock_unpacked *const unpacked = data;
+	AUTO_FREE char *path = NULL;
+	struct stat status;
+
+	TRY(therock_sprintf(ctx, &path, "%s/%zu", unpacked->dir, index));
+	return therock_file_open(ctx, path, fd, &status);
+}
+
 void therock_unpacked_remove(struct therock_unpacked *unpacked)
 {
 	if (unpacked->dir)
@@ -135,10 +151,9 @@ static therock_status family_dir(therock_ctx *ctx, const struct therock_layout *
 	const struct therock_table *families;
 
 	TRY(therock_family_table(ctx, &families));
-	TRY(therock_sprintf(ctx, dir, "_rocm_sdk_libraries_%s/lib",
-			    families->count ? families->rows[0].fields.items[0] : "none"));
-	for (char *at = *dir; (at = strchr(at, '-'));)
-		*at = '_';
+	TRY(therock_sdk_family_dir(
+		ctx, families->count ? families->rows[0].fields.items[0] : "none", dir));
+	TRY(therock_sprintf(ctx, dir, "%s/lib", *dir));
 	return dir_in(ctx, layout, *dir, dir);
 }
 
@@ -224,42 +239,29 @@ static therock_status rocm_dir(therock_ctx *ctx, const struct therock_layout *la
 	return therock_strdup(ctx, dir, layout->core);
 }
 
-/* Whether every Linux system has a library, by the manylinux policies. */
-static bool is_everywhere(const char *name)
-{
-	static const char *const starts[] = { "ld-linux",       "ld64.so",       "libc.so.",
-					      "libm.so.",       "libdl.so.",     "librt.so.",
-					      "libpthread.so.", "libutil.so.",   "libgcc_s.so.",
-					      "libstdc++.so.",  "libatomic.so.", "libz.so." };
-
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		if (therock_after(name, starts[i]))
-			return true;
-	return false;
-}
-
 therock_status therock_layout_assume(therock_ctx *ctx, const struct therock_layout *layout,
 				     const char *name, bool foreign, struct therock_view *view)
 {
 	AUTO_FREE char *stem = NULL;
 	AUTO_FREE char *path = NULL;
-	struct therock_node *node;
+	bool of_system = false;
 	bool oneapi;
 
 	if (strchr(name, '/'))
 		return THEROCK_OK;
 	TRY(therock_rocm_stem(ctx, name, &stem));
 	TRY(therock_wheel_is_vendor_library(ctx, "oneapi", name, &oneapi));
+	if (foreign)
+		TRY(therock_is_system_library(ctx, name, &of_system));
 	/* A name with auditwheel's hash is the wheel's own copy, which ROCm does not have. */
 	if (stem && therock_after(name + strlen(stem), ".so"))
 		TRY(rocm_dir(ctx, layout, stem, &path));
 	else if (oneapi)
 		TRY(therock_sprintf(ctx, &path, "%s/lib", layout->prefix));
-	else if (foreign && is_everywhere(name))
+	else if (of_system)
 		TRY(dir_in(ctx, layout, "/usr/lib", &path));
 	else
 		return THEROCK_OK;
 	TRY(therock_sprintf(ctx, &path, "%s/%s", path, name));
-	TRY(therock_view_find(ctx, view, NULL, path, &node));
-	return node && node->placed ? THEROCK_OK : therock_view_place(ctx, view, path, NULL);
+	return therock_view_assume(ctx, view, path);
 }

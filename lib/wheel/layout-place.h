@@ -35,6 +35,9 @@ therock_status therock_unpack(therock_ctx *ctx, const char *path,
 			      struct therock_unpacked *unpacked);
 void therock_unpacked_clear(struct therock_unpacked *unpacked);
 
+/* Opens the binary with an index. data is a struct therock_unpacked. */
+therock_status therock_unpacked_open(therock_ctx *ctx, const void *data, size_t index, int *fd);
+
 /* Removes the temporary files, and leaves the wheel open. */
 void therock_unpacked_remove(struct therock_unpacked *unpacked);
 

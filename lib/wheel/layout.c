@@ -2,9 +2,10 @@
 /* Inspecting and checking a wheel. */
 #include "wheel/layout.h"
 #include "check/checker.h"
-#include "core/context.h"
 #include "core/path.h"
+#include "wheel/archive.h"
 #include "wheel/layout-place.h"
+#include "wheel/needs.h"
 
 enum {
 	FEW = 8,
@@ -13,11 +14,15 @@ enum {
 
 struct job {
 	therock_ctx *ctx;
-	const therock_check_options *options;
+	therock_check_options options;
 	struct therock_unpacked unpacked;
 	struct therock_layout layouts[THEROCK_LAYOUT_COUNT];
-	struct therock_checker checkers[THEROCK_LAYOUT_COUNT];
+	therock_checker *checkers[THEROCK_LAYOUT_COUNT];
 	size_t count;
+	struct therock_manylinux tag;
+	struct therock_policy policy; /* if that is a manylinux tag */
+	char *tag_name;
+	char *tag_fix;
 	therock_list bundled;
 	therock_report *report; /* on the wheel itself */
 };
@@ -31,9 +36,11 @@ struct results {
 static void clear_job(struct job *job)
 {
 	for (size_t i = 0; i < job->count; i++) {
-		therock_checker_clear(&job->checkers[i]);
+		therock_checker_free(job->checkers[i]);
 		therock_layout_clear(&job->layouts[i]);
 	}
+	free(job->tag_name);
+	free(job->tag_fix);
 	therock_list_clear(&job->bundled);
 	therock_report_free(job->report);
 	therock_unpacked_clear(&job->unpacked);
@@ -86,56 +93,85 @@ therock_status therock_wheel_inspect(therock_ctx *ctx, const char *wheel, const 
 	return THEROCK_OK;
 }
 
-static therock_status image_of(therock_ctx *ctx, struct job *job, size_t layout,
-			       const struct therock_wheel_member *member,
-			       struct therock_image **image)
+static bool tag_has_library(const void *tag, const char *library)
 {
-	struct therock_loader *const loader = &job->checkers[layout].loader;
-	AUTO_FREE char *name = NULL;
-	AUTO_FREE char *path = NULL;
-	AUTO_FREE char *absolute = NULL;
-	struct therock_node *node;
-
-	TRY(name_of(ctx, &job->unpacked, member, &name));
-	TRY(therock_layout_path(ctx, &job->layouts[layout], member, &path));
-	TRY(therock_view_find_file(ctx, &loader->view, path, &absolute, &node));
-	return therock_loader_image(ctx, loader, node, name, image);
+	return therock_manylinux_has_library(tag, library);
 }
 
-/* A standard layout stands for a customer's machine, which has whichever ROCm the wheel needs. */
-static therock_status assume_needed(therock_ctx *ctx, struct job *job, size_t layout,
-				    const struct therock_image *image)
+static bool tag_has_version(const void *tag, const char *library, const char *version)
 {
-	struct therock_view *const view = &job->checkers[layout].loader.view;
-	const bool foreign = !therock_abi_is_native(image->abi) && !*view->sysroot;
+	(void)library;
+	return therock_manylinux_has_version(tag, version);
+}
 
-	EACH(name, &image->links.needed)
-		TRY(therock_layout_assume(ctx, &job->layouts[layout], name, foreign, view));
-	if (foreign && image->links.interpreter && *image->links.interpreter == '/')
-		TRY(therock_view_place(ctx, view, image->links.interpreter, NULL));
+static therock_status make_policy(therock_ctx *ctx, struct job *job)
+{
+	const therock_wheel *const wheel = job->unpacked.wheel;
+	AUTO_NEEDS struct therock_needs needs = { 0 };
+	AUTO_FREE char *true_tag = NULL;
+
+	TRY(therock_manylinux_of(ctx, wheel->id.platform, &job->tag));
+	if (!job->tag.glibc)
+		return THEROCK_OK;
+	TRY(therock_needs_read(ctx, &wheel->contents, therock_unpacked_open, &job->unpacked,
+			       &needs));
+	TRY(therock_needs_true_tag(ctx, &needs, job->tag, &true_tag));
+	TRY(therock_manylinux_name(ctx, &job->tag, &job->tag_name));
+	TRY(therock_sprintf(
+		ctx, &job->tag_fix,
+		"build on an older system, or give the wheel its true tag: python -m wheel tags --platform-tag=%s WHEEL",
+		true_tag));
+	job->policy = (struct therock_policy){ job->tag_name, job->tag_fix, tag_has_library,
+					       tag_has_version, &job->tag };
 	return THEROCK_OK;
 }
 
+static therock_status describe(therock_ctx *ctx, const struct job *job, size_t layout,
+			       const struct therock_wheel_member *member,
+			       struct therock_file_facts *facts)
+{
+	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *path = NULL;
+
+	TRY(name_of(ctx, &job->unpacked, member, &name));
+	TRY(therock_layout_path(ctx, &job->layouts[layout], member, &path));
+	return therock_checker_describe(ctx, job->checkers[layout], path, name, facts);
+}
+
+/* A standard layout stands for a customer's machine, which has whichever ROCm the wheel needs. */
+static therock_status assume_needed(therock_ctx *ctx, const struct job *job, size_t layout,
+				    const struct therock_file_facts *facts)
+{
+	struct therock_view *const view = therock_checker_view(job->checkers[layout]);
+
+	EACH(name, facts->needed)
+		TRY(therock_layout_assume(ctx, &job->layouts[layout], name, facts->foreign, view));
+	if (facts->foreign && facts->interpreter && *facts->interpreter == '/')
+		TRY(therock_view_assume(ctx, view, facts->interpreter));
+	return THEROCK_OK;
+}
+
+/* Only the first layout gives findings. The others show where each library would come from. */
 static therock_status add_layout(therock_ctx *ctx, struct job *job, const char *site)
 {
 	const size_t index = job->count++;
-	struct therock_checker *const checker = &job->checkers[index];
+	const unsigned flags = (site ? 0 : THEROCK_CHECKER_OTHER_MACHINE) |
+			       (index ? THEROCK_CHECKER_DEPENDENCIES_ONLY : 0);
 	const struct therock_wheel_member *member;
-	struct therock_image *image;
+	struct therock_file_facts facts;
 
 	TRY(therock_layout_make(ctx, &job->unpacked, site, index, &job->layouts[index]));
-	TRY(therock_checker_start(ctx, index ? NULL : job->options, checker));
-	checker->gpu_count = index ? 0 : checker->gpu_count;
-	checker->loader.without_rocm = !site;
-	if (!site)
-		free(TAKE(checker->loader.library_path));
-	TRY(therock_layout_place(ctx, &job->layouts[index], &job->unpacked, &checker->loader.view));
+	TRY(therock_checker_new(ctx, &job->options, flags, &job->checkers[index]));
+	if (job->tag.glibc)
+		therock_checker_set_policy(job->checkers[index], &job->policy);
+	TRY(therock_layout_place(ctx, &job->layouts[index], &job->unpacked,
+				 therock_checker_view(job->checkers[index])));
 	for (size_t i = 0; (member = therock_wheel_get(job->unpacked.wheel, i)); i++) {
 		if (member->kind != THEROCK_WHEEL_BINARY)
 			continue;
-		TRY(image_of(ctx, job, index, member, &image));
+		TRY(describe(ctx, job, index, member, &facts));
 		if (!site)
-			TRY(assume_needed(ctx, job, index, image));
+			TRY(assume_needed(ctx, job, index, &facts));
 	}
 	return THEROCK_OK;
 }
@@ -149,38 +185,35 @@ static therock_status add_importers(therock_ctx *ctx, struct job *job, size_t la
 		if (member->kind != THEROCK_WHEEL_BINARY)
 			continue;
 		TRY(therock_layout_path(ctx, &job->layouts[layout], member, &path));
-		TRY(therock_checker_add_importer(ctx, &job->checkers[layout], path));
+		TRY(therock_checker_add_importer(ctx, job->checkers[layout], path));
 	}
 	return THEROCK_OK;
 }
 
-static therock_status needs_vendor(therock_ctx *ctx, const struct therock_image *image, bool *needs)
+static therock_status needs_vendor(therock_ctx *ctx, const therock_list *needed, bool *needs)
 {
 	*needs = false;
-	for (size_t i = 0; i < image->links.needed.count && !*needs; i++) {
-		TRY(therock_wheel_is_vendor_library(ctx, "rocm", image->links.needed.items[i],
-						    needs));
+	for (size_t i = 0; i < needed->count && !*needs; i++) {
+		TRY(therock_wheel_is_vendor_library(ctx, "rocm", needed->items[i], needs));
 		if (!*needs)
-			TRY(therock_wheel_is_vendor_library(ctx, "oneapi",
-							    image->links.needed.items[i], needs));
+			TRY(therock_wheel_is_vendor_library(ctx, "oneapi", needed->items[i],
+							    needs));
 	}
 	return THEROCK_OK;
 }
 
 /* A profile is asked only of a file that needs the vendor's libraries, and for its own depth. */
-static therock_status expected_of(therock_ctx *ctx, struct job *job,
+static therock_status expected_of(therock_ctx *ctx, const struct job *job,
 				  const struct therock_wheel_member *member,
-				  therock_list **expected)
+				  const therock_list *needed, therock_list **expected)
 {
 	therock_rpath_options rpath;
-	struct therock_image *image;
 	bool needs;
 
-	if (!job->checkers[0].expected || member->scheme != THEROCK_WHEEL_SITE)
+	if (!job->options.rpath || member->scheme != THEROCK_WHEEL_SITE)
 		return THEROCK_OK;
-	TRY(image_of(ctx, job, 0, member, &image));
-	TRY(needs_vendor(ctx, image, &needs));
-	TRY(therock_options_read(ctx, &rpath, sizeof rpath, job->options->rpath));
+	TRY(needs_vendor(ctx, needed, &needs));
+	TRY(therock_options_read(ctx, &rpath, sizeof rpath, job->options.rpath));
 	if (!rpath.depths && !rpath.for_path)
 		rpath.for_path = member->path;
 	return needs ? therock_rpath_entries(ctx, &rpath, expected) : THEROCK_OK;
@@ -191,16 +224,16 @@ static therock_status check_member(therock_ctx *ctx, struct job *job,
 				   struct results *results)
 {
 	AUTO(therock_list_freep) therock_list *expected = NULL;
-	struct therock_image *image;
+	struct therock_file_facts facts;
 
-	TRY(image_of(ctx, job, 0, member, &image));
-	if (image->rocm)
+	TRY(describe(ctx, job, 0, member, &facts));
+	if (facts.is_rocm)
 		TRY(therock_list_add(ctx, &job->bundled, member->name));
-	TRY(expected_of(ctx, job, member, &expected));
+	TRY(expected_of(ctx, job, member, facts.needed, &expected));
 	for (size_t i = 0; i < job->count; i++) {
 		TRY(therock_layout_path(ctx, &job->layouts[i], member, &results->paths[i]));
 		TRY(therock_checker_run(
-			ctx, &job->checkers[i],
+			ctx, job->checkers[i],
 			&(struct therock_subject){ results->paths[i], name, expected },
 			&results->reports[i]));
 	}
@@ -231,7 +264,8 @@ static therock_status add_problem(void *data, const struct therock_wheel_problem
 {
 	const struct job *const job = data;
 
-	if (job->report->finding_count >= MAX_PROBLEMS && problem->fault != THEROCK_WHEEL_BAD_TAG)
+	if (therock_report_finding_count(job->report) >= MAX_PROBLEMS &&
+	    problem->fault != THEROCK_WHEEL_BAD_TAG)
 		return THEROCK_OK;
 	return therock_report_add(job->ctx, job->report,
 				  problem->fault == THEROCK_WHEEL_BAD_TAG ? "tag-mismatch"
@@ -243,30 +277,28 @@ static therock_status check_archive(therock_ctx *ctx, struct job *job)
 {
 	AUTO_FREE char *some = NULL;
 
-	job->report = calloc(1, sizeof *job->report);
-	if (!job->report)
-		return FAIL_MEMORY(ctx);
+	TRY(therock_report_new(ctx, &job->report));
 	TRY(therock_list_some(ctx, &job->bundled, FEW, "", &some));
 	if (job->bundled.count)
-		TRY(therock_report_add(ctx, job->report, "bundled-rocm", THEROCK_SEVERITY_ERROR,
-				       "leave them out (auditwheel repair --exclude), require the "
-				       "package rocm, and "
-				       "run 'therock wheel repair'",
-				       "the wheel carries ROCm's own libraries, which clash with "
-				       "the copies that other "
-				       "packages load: %s",
-				       some));
-	return therock_wheel_verify(ctx, job->unpacked.wheel, add_problem, job);
+		TRY(therock_report_add(
+			ctx, job->report, "bundled-rocm", THEROCK_SEVERITY_ERROR,
+			THEROCK_WHEEL_FIX_BUNDLED,
+			"the wheel carries ROCm's own libraries, which clash with the copies that other packages load: %s",
+			some));
+	TRY(therock_wheel_verify(ctx, job->unpacked.wheel, add_problem, job));
+	return therock_checker_conclude(ctx, job->checkers[0], job->report);
 }
 
 therock_status therock_wheel_check(therock_ctx *ctx, const char *wheel, const char *site,
 				   const therock_check_options *options, therock_placement_fn fn,
 				   void *data)
 {
-	AUTO(clear_job) struct job job = { ctx, options, .count = 0 };
+	AUTO(clear_job) struct job job = { .ctx = ctx };
 	const struct therock_wheel_member *member;
 
+	TRY(therock_options_read(ctx, &job.options, sizeof job.options, options));
 	TRY(therock_unpack(ctx, wheel, &job.unpacked));
+	TRY(make_policy(ctx, &job));
 	while (job.count < (site ? 1 : THEROCK_LAYOUT_COUNT)) {
 		TRY(add_layout(ctx, &job, site));
 		TRY(add_importers(ctx, &job, job.count - 1));

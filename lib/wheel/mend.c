@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "patch/patch.h"
 #include "patch/rewrite.h"
+#include "wheel/manylinux.h"
 #include "wheel/spool.h"
 
 #include <fnmatch.h>
@@ -54,24 +55,6 @@ therock_status therock_mend_check(therock_ctx *ctx, const struct therock_wheel_w
 	return therock_rpath_entries(ctx, writing->rpath, &entries);
 }
 
-/* What a manylinux wheel may expect of any system. */
-static bool is_system_library(const char *name)
-{
-	static const char *const stems[] = {
-		"libc.",      "libm.",      "libmvec.",  "libdl.",     "librt.",
-		"libanl.",    "libnsl.",    "libutil.",  "libresolv.", "libpthread.",
-		"ld-linux",   "ld64.",      "libgcc_s.", "libstdc++.", "libatomic.",
-		"libz.",      "libexpat.",  "libX11.",   "libXext.",   "libXrender.",
-		"libICE.",    "libSM.",     "libGL.",    "libglib-2.", "libgobject-2.",
-		"libgthread", "libpython3",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(stems); i++)
-		if (therock_after(name, stems[i]))
-			return true;
-	return false;
-}
-
 /* What a binary needs from outside the wheel and the system. */
 struct needs {
 	bool rocm;
@@ -82,10 +65,12 @@ static therock_status find_needs(therock_ctx *ctx, const struct mender *mender,
 				 const struct therock_wheel_binary *binary, struct needs *needs)
 {
 	EACH(needed, &binary->needed) {
+		bool of_system;
 		bool rocm;
 
-		if (therock_wheel_binaries_find(&mender->binaries, needed) ||
-		    is_system_library(needed))
+		TRY(therock_is_system_library(ctx, needed, &of_system));
+		if (therock_wheel_binaries_find(&mender->binaries, needed) || of_system ||
+		    therock_after(needed, "libpython3"))
 			continue;
 		TRY(therock_wheel_is_vendor_library(ctx, "rocm", needed, &rocm));
 		needs->rocm |= rocm;

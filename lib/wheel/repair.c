@@ -66,7 +66,7 @@ static therock_status note_bundled(therock_ctx *ctx, const therock_wheel *wheel)
 		if (bundled)
 			therock_log(ctx, THEROCK_LOG_NOTE,
 				    "%s carries ROCm's %s, which will load instead of the user's\n"
-				    "  give auditwheel --exclude for each ROCm library",
+				    "  " THEROCK_WHEEL_FIX_BUNDLED,
 				    wheel->path, member->name);
 	}
 	return THEROCK_OK;

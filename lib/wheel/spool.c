@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "wheel/spool.h"
-#include "elf/file.h"
+#include "core/file.h"
+#include "core/system.h"
 #include "wheel/record.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -65,10 +65,7 @@ void therock_spool_clear(struct therock_spool *spool)
 
 static therock_status start(therock_ctx *ctx, struct therock_spool *spool)
 {
-	cpu_set_t cores;
-	const int count =
-		sched_getaffinity(0, sizeof cores, &cores) ? MAX_LANES : CPU_COUNT(&cores);
-	const size_t wanted = count < MAX_LANES ? (size_t)count : MAX_LANES;
+	const size_t wanted = therock_usable_cores(ctx, MAX_LANES);
 
 	TRY(therock_scratch_open(ctx, &spool->file));
 	spool->lanes = calloc(wanted, sizeof *spool->lanes);

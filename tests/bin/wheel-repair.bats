@@ -137,6 +137,23 @@ listing() {
 	done
 }
 
+@test "LZMA and bzip2, which pip installs, are checked and repaired" {
+	need_python pip
+	: >tree/demo/empty
+	local quirk
+	for quirk in lzma bzip2; do
+		repaired "$quirk"
+		has_list unpacked/demo/ext.so 1
+		therock check --strict "wheelhouse/$WHEEL"
+		"$PYTHON" -m pip install -q --no-index "--target=$quirk" "wheelhouse/$WHEEL"
+		cmp {tree,"$quirk"}/demo/data.txt
+	done
+	rm -r wheelhouse
+	rejected "demo/data.txt is damaged: it has a bad checksum" lzma crc=1
+	rejected "demo/data.txt is damaged" lzma packed-size=40
+	rejected "demo/data.txt is damaged" lzma size=999999
+}
+
 @test "an incomplete or missing RECORD is written anew, and a void signature goes" {
 	run -0 repaired extra=demo/unlisted extra=demo-1.0.dist-info/RECORD.jws
 	has "$output" "RECORD does not list demo/unlisted"
@@ -148,7 +165,7 @@ listing() {
 @test "a bundled ROCm gets a note" {
 	binary tree/demo.libs/libamdhip64-1a2b3c4d.so.7 ""
 	run -0 repaired
-	has "$output" "give auditwheel --exclude"
+	has "$output" "therock wheel excludes"
 }
 
 @test "--json names what was patched, and one bad wheel does not stop the next" {

@@ -43,7 +43,8 @@ def record(files: dict[str, tuple[bytes, int]]) -> bytes:
 
 
 def write(members: list[tuple[str, tuple[bytes, int]]]) -> None:
-    method = zipfile.ZIP_STORED if "stored" in quirks else zipfile.ZIP_DEFLATED
+    methods = {"stored": zipfile.ZIP_STORED, "bzip2": zipfile.ZIP_BZIP2, "lzma": zipfile.ZIP_LZMA}
+    method = next((methods[q] for q in quirks if q in methods), zipfile.ZIP_DEFLATED)
     with zipfile.ZipFile(path, "w") as archive:
         for member, (data, mode) in members:
             entry = zipfile.ZipInfo(member, (2020, 3, 29, 2, 30, 0))
