@@ -12,7 +12,7 @@ AM_CPPFLAGS = \
 	-DPREFIX='"$(prefix)"' -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"' \
 	-DINCLUDEDIR='"$(includedir)"' -DDATADIR='"$(datadir)"' -DPKGLIBEXECDIR='"$(workerdir)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
-	$(ELF_CFLAGS) $(NETTLE_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(INIH_CFLAGS) \
+	$(ELF_CFLAGS) $(NETTLE_CFLAGS) $(ZSTD_CFLAGS) $(ZLIB_CFLAGS) \
 	$(XXHASH_CFLAGS) $(ZIP_CFLAGS) $(JSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
@@ -57,7 +57,7 @@ lib_libinternal_la_SOURCES = \
 	lib/core/text.c lib/core/text.h
 # It holds the configured directories.
 lib/core/dirs.lo: Makefile
-DEPENDENCY_LIBS = $(ELF_LIBS) $(NETTLE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS) $(INIH_LIBS)
+DEPENDENCY_LIBS = $(ELF_LIBS) $(NETTLE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
 lib_LTLIBRARIES = libtherock.la
 libtherock_la_SOURCES =

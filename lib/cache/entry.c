@@ -69,12 +69,22 @@ enum therock_verdict therock_entry_decode(struct therock_span file,
 	return therock_records_whole(*body) ? THEROCK_ENTRY_FRESH : THEROCK_ENTRY_DAMAGED;
 }
 
+static struct therock_digest digest_at(const char *bytes)
+{
+	struct therock_digest digest;
+
+	memcpy(&digest, bytes, sizeof digest);
+	return digest;
+}
+
+struct therock_digest therock_entry_key(struct therock_span file)
+{
+	return digest_at(file.data + AT_KEY);
+}
+
 struct therock_digest therock_entry_variant(struct therock_span file)
 {
-	struct therock_digest variant;
-
-	memcpy(&variant, file.data + AT_VARIANT, sizeof variant);
-	return variant;
+	return digest_at(file.data + AT_VARIANT);
 }
 
 bool therock_entry_is_other_variant(const char *path, const struct therock_digest *variant,

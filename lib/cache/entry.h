@@ -51,7 +51,8 @@ enum therock_verdict therock_entry_decode(struct therock_span file,
 					  const struct therock_digest *key,
 					  struct therock_span *body);
 
-/* The variant of an entry that was decoded. */
+/* The key and the variant of an entry that was decoded. */
+struct therock_digest therock_entry_key(struct therock_span file);
 struct therock_digest therock_entry_variant(struct therock_span file);
 
 /* Whether path starts as an entry of another variant does; if so, when it was last used. */

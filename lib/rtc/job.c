@@ -284,3 +284,8 @@ const char *therock_job_message(const therock_job *job)
 		return job->message;
 	return job->status == THEROCK_OK ? "" : therock_status_text(job->status);
 }
+
+therock_hsaco *therock_job_take_code(therock_job *job)
+{
+	return TAKE(job->code);
+}

@@ -87,6 +87,9 @@ therock_status therock_job_load(therock_ctx *ctx, therock_job *job, const char *
 therock_status therock_job_save(therock_ctx *ctx, const therock_job *job, const char *path,
 				mode_t mode);
 
+/* Moves the code out of a job, for the caller to free. */
+therock_hsaco *therock_job_take_code(therock_job *job);
+
 /* therock_job_key(), for a compiler that has just been identified. */
 struct therock_digest therock_job_digest(const struct therock_compiler *compiler,
 					 const therock_job *job);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The values of a manifest's keys arch and options. */
+/* The values of a manifest's keys arch, dialect and options. */
 #include "core/buffer.h"
 #include "core/path.h"
 #include "core/text.h"
@@ -52,8 +52,22 @@ therock_status therock_recipe_set_arch(therock_ctx *ctx, struct therock_recipe *
 	return THEROCK_OK;
 }
 
-/* Takes a word off the front of *text, with quotes and backslashes as in sh. Nothing is expanded.
- */
+therock_status therock_recipe_set_dialect(therock_ctx *ctx, struct therock_recipe *recipe,
+					  const char *text)
+{
+	static const char *const dialects[] = {
+		[THEROCK_DIALECT_HIPRTC] = "hiprtc", [THEROCK_DIALECT_HIPCC] = "hipcc", NULL
+	};
+	AUTO_LIST therock_list names = { 0 };
+	size_t index;
+
+	TRY(therock_list_add_all(ctx, &names, dialects));
+	TRY(therock_list_find(ctx, &names, "dialect", text, &index));
+	recipe->dialect = (therock_dialect)index;
+	return THEROCK_OK;
+}
+
+/* Takes the first word of *text, with quotes and backslashes as in sh. Nothing is expanded. */
 static therock_status take_word(therock_ctx *ctx, const char **text, therock_list *words)
 {
 	AUTO_BUFFER struct therock_buffer word = { 0 };
@@ -119,6 +133,8 @@ therock_status therock_recipe_set_options(therock_ctx *ctx, struct therock_recip
 			recipe->fast_math = THEROCK_FAST_MATH_ON;
 		else if (strcmp(word, "--no-fast-math") == 0)
 			recipe->fast_math = THEROCK_FAST_MATH_OFF;
+		else if (therock_after(word, "--dialect="))
+			TRY(therock_recipe_set_dialect(ctx, recipe, strchr(word, '=') + 1));
 		else
 			TRY(therock_list_add(ctx, &recipe->raw_options, word));
 	}
@@ -134,5 +150,6 @@ therock_compile_options therock_recipe_options(const struct therock_recipe *reci
 		.include_dirs = therock_list_items(&recipe->include_dirs),
 		.raw_options = therock_list_items(&recipe->raw_options),
 		.fast_math = recipe->fast_math,
+		.dialect = recipe->dialect,
 	};
 }

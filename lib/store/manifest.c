@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * One manifest, by inih. inih cuts long lines and names without a word, tells nothing of an empty
- * section, and treats comments differently from one release to the next. Its settings are global,
- * so a library may not change them. We therefore hand it each line already checked.
- */
+/* The syntax of one manifest: sections, keys, values that go on over lines, and comments. */
 #include "store/manifest.h"
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
-
-#include <ini.h>
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -19,24 +13,22 @@ enum key {
 	SOURCE,
 	ARCH,
 	OPTIONS,
+	DIALECT,
 	KEYS
 };
 
-static const char *const key_names[KEYS + 1] = { "source", "arch", "options", NULL };
+static const char *const key_names[KEYS + 1] = { "source", "arch", "options", "dialect", NULL };
 
 struct parser {
 	therock_ctx *ctx;
 	const char *path;
 	char *dir;
 	struct therock_manifests *manifests;
-	char *rest; /* of the text; NULL at its end */
 	unsigned line;
-	bool continues; /* this line goes on with the last key's value */
-	therock_status status;
 	/* The open section's. */
 	struct therock_buffer values[KEYS];
 	unsigned lines[KEYS];
-	bool has_key;
+	size_t key; /* the last one, or KEYS */
 };
 
 static void forget_values(struct parser *parser)
@@ -45,7 +37,7 @@ static void forget_values(struct parser *parser)
 		therock_buffer_clear(&parser->values[i]);
 		parser->lines[i] = 0;
 	}
-	parser->has_key = false;
+	parser->key = KEYS;
 }
 
 static void parser_clear(struct parser *parser)
@@ -115,6 +107,10 @@ static therock_status close_section(struct parser *parser)
 								: "native")));
 	TRY(at_line(parser, parser->lines[OPTIONS],
 		    therock_recipe_set_options(ctx, recipe, parser->dir, values[OPTIONS].data)));
+	if (parser->lines[DIALECT])
+		TRY(at_line(
+			parser, parser->lines[DIALECT],
+			therock_recipe_set_dialect(ctx, recipe, unquoted(values[DIALECT].data))));
 	forget_values(parser);
 	return THEROCK_OK;
 }
@@ -153,7 +149,7 @@ static therock_status open_section(struct parser *parser, char *text)
 	return therock_strdup(parser->ctx, &recipe->manifest, parser->path);
 }
 
-static therock_status cut_comment(const struct parser *parser, char *line)
+static void cut_comment(char *line)
 {
 	char quote = '\0';
 
@@ -164,10 +160,6 @@ static therock_status cut_comment(const struct parser *parser, char *line)
 			*at = '\0';
 			break;
 		}
-		if (starts_word && *at == ';')
-			return FAIL_LINE(parser, THEROCK_E_FORMAT,
-					 "a ';' after a blank starts a comment, even in quotes\n"
-					 "  to keep it, write \\; outside the quotes");
 		if (*at == '\\' && at[1] && quote != '\'')
 			at++;
 		else if (*at == quote)
@@ -175,26 +167,58 @@ static therock_status cut_comment(const struct parser *parser, char *line)
 		else if (!quote && (*at == '"' || *at == '\''))
 			quote = *at;
 	}
+}
+
+/* The '=' or ':' after a key, or NULL. The colon of a target such as gfx90a:xnack+ is not one. */
+static char *find_separator(char *text)
+{
+	const size_t word = strspn(text, ALPHANUMERIC "_");
+	char *const mark = text + word + strspn(text + word, BLANKS);
+
+	return word && (*mark == '=' || (*mark == ':' && strncasecmp(text, "gfx", 3) != 0)) ? mark
+											    : NULL;
+}
+
+static therock_status start_key(struct parser *parser, const char *name)
+{
+	AUTO_LIST therock_list names = { 0 };
+
+	if (!parser->manifests->count)
+		return FAIL_LINE(parser, THEROCK_E_FORMAT,
+				 "'%.80s' comes before any kernel\n"
+				 "  start with a line such as [acme/saxpy]",
+				 name);
+	TRY(therock_list_add_all(parser->ctx, &names, key_names));
+	TRY(at_line(parser, parser->line,
+		    therock_list_find(parser->ctx, &names, "key", name, &parser->key)));
+	if (parser->lines[parser->key])
+		return FAIL_LINE(parser, THEROCK_E_FORMAT,
+				 "%s is already on line %u\n"
+				 "  to add to it, indent the rest on the lines below that one",
+				 key_names[parser->key], parser->lines[parser->key]);
+	parser->lines[parser->key] = parser->line;
 	return THEROCK_OK;
 }
 
-/* People indent keys too, which inih would take for more of the value before. */
-static bool is_key_line(const char *text)
+static therock_status add_value(struct parser *parser, const char *text)
 {
-	const size_t word = strspn(text, ALPHANUMERIC "_");
-	const char mark = text[word + strspn(text + word, BLANKS)];
+	struct therock_buffer *const value = &parser->values[parser->key];
 
-	return word && (mark == '=' || (mark == ':' && strncasecmp(text, "gfx", 3) != 0));
+	if (parser->key == SOURCE && value->size)
+		return FAIL_LINE(parser, THEROCK_E_FORMAT,
+				 "a kernel has one source, so '%.200s' cannot follow it", text);
+	therock_buffer_puts(value, value->size ? " " : "");
+	therock_buffer_puts(value, text);
+	return THEROCK_OK;
 }
 
-static therock_status prepare_line(struct parser *parser, char *line, char *out, size_t size)
+static therock_status read_line(struct parser *parser, char *line)
 {
 	const bool indented = strspn(line, BLANKS) > 0;
 
-	TRY(cut_comment(parser, line));
+	cut_comment(line);
 
 	char *const text = therock_trim(line);
-	*out = '\0';
 	if (!*text)
 		return THEROCK_OK;
 	if (strstr(text, NO_BREAK_SPACE))
@@ -203,84 +227,30 @@ static therock_status prepare_line(struct parser *parser, char *line, char *out,
 				 "  type a plain space in its place");
 	if (*text == '[')
 		return open_section(parser, text);
-	parser->continues = indented && parser->has_key && !is_key_line(text);
-	if (!parser->continues && !is_key_line(text))
+
+	/* People indent keys too, so an indented key does not continue the value above it. */
+	char *const separator = find_separator(text);
+	if (!separator && (!indented || parser->key == KEYS))
 		return FAIL_LINE(parser, THEROCK_E_FORMAT,
 				 "expected [NAME] or KEY = VALUE, found '%.80s'\n"
-				 "  indent a line that goes on with a value",
+				 "  indent a line that continues a value",
 				 text);
 	if (therock_ends_with(text, " \\"))
 		return FAIL_LINE(parser, THEROCK_E_FORMAT,
 				 "a backslash does not join lines\n"
 				 "  remove it, and indent the next line");
-	/* inih wants room for a line end and a NUL; one more goes to the indent. */
-	if (strlen(text) + 4 > size)
-		return FAIL_LINE(parser, THEROCK_E_LIMIT,
-				 "the line is longer than the limit of %zu bytes\n"
-				 "  go on with the value on an indented line",
-				 size - 4);
-	stpcpy(stpcpy(stpcpy(out, parser->continues ? " " : ""), text), "\n");
-	return THEROCK_OK;
-}
-
-static char *give_line(char *out, int size, void *data)
-{
-	struct parser *const parser = data;
-	char *const line = parser->rest;
-
-	if (!line || parser->status != THEROCK_OK)
-		return NULL;
-
-	char *const end = line + strcspn(line, "\r\n");
-	parser->rest = *end ? end + (therock_after(end, "\r\n") ? 2 : 1) : NULL;
-	parser->line++;
-	*end = '\0';
-	parser->status = prepare_line(parser, line, out, (size_t)size);
-	return parser->status == THEROCK_OK ? out : NULL;
-}
-
-static therock_status add_value(struct parser *parser, const char *name, const char *value)
-{
-	AUTO_LIST therock_list names = { 0 };
-	size_t key;
-
-	if (!parser->manifests->count)
-		return FAIL_LINE(parser, THEROCK_E_FORMAT,
-				 "'%s' comes before any kernel\n"
-				 "  start with a line such as [acme/saxpy]",
-				 name);
-	TRY(therock_list_add_all(parser->ctx, &names, key_names));
-	TRY(at_line(parser, parser->line,
-		    therock_list_find(parser->ctx, &names, "key", name, &key)));
-	if (parser->lines[key] && !parser->continues)
-		return FAIL_LINE(parser, THEROCK_E_FORMAT,
-				 "%s is already on line %u\n"
-				 "  to add to it, indent the rest on the lines below that one",
-				 key_names[key], parser->lines[key]);
-	if (key == SOURCE && parser->values[SOURCE].size)
-		return FAIL_LINE(parser, THEROCK_E_FORMAT,
-				 "a kernel has one source, so '%s' cannot follow it", value);
-	if (!parser->continues)
-		parser->lines[key] = parser->line;
-	parser->has_key = true;
-	therock_buffer_puts(&parser->values[key], parser->values[key].size ? " " : "");
-	therock_buffer_puts(&parser->values[key], value);
-	return THEROCK_OK;
-}
-
-static int take_value(void *data, const char *section, const char *name, const char *value)
-{
-	struct parser *const parser = data;
-
-	(void)section;
-	parser->status = add_value(parser, name, value);
-	return parser->status == THEROCK_OK;
+	if (!separator)
+		return add_value(parser, text);
+	*separator = '\0';
+	TRY(start_key(parser, therock_trim(text)));
+	return add_value(parser, therock_trim(separator + 1));
 }
 
 therock_status therock_manifest_read(therock_ctx *ctx, const char *path,
 				     struct therock_manifests *manifests)
 {
-	AUTO(parser_clear) struct parser parser = { ctx, path, .manifests = manifests };
+	AUTO(parser_clear)
+	struct parser parser = { ctx, path, .manifests = manifests, .key = KEYS };
 	AUTO_BUFFER struct therock_buffer content = { 0 };
 
 	TRY(therock_file_read(ctx, path, THEROCK_MANIFEST_MAX_SIZE, &content));
@@ -289,14 +259,13 @@ therock_status therock_manifest_read(therock_ctx *ctx, const char *path,
 	size_t size = content.size;
 	TRY(therock_text_check(ctx, path, &text, &size));
 	TRY(therock_path_dir(ctx, path, &parser.dir));
-	parser.rest = content.data + (text - content.data);
+	for (char *line = content.data + (text - content.data), *next; line; line = next) {
+		char *const end = line + strcspn(line, "\r\n");
 
-	const int bad_line = ini_parse_stream(give_line, &parser, take_value, &parser);
-	TRY(parser.status);
-	if (bad_line < 0)
-		return FAIL_MEMORY(ctx);
-	if (bad_line)
-		return at_line(&parser, (unsigned)bad_line,
-			       FAIL(ctx, THEROCK_E_FORMAT, "expected [NAME] or KEY = VALUE"));
+		next = *end ? end + (therock_after(end, "\r\n") ? 2 : 1) : NULL;
+		*end = '\0';
+		parser.line++;
+		TRY(read_line(&parser, line));
+	}
 	return close_section(&parser);
 }

@@ -22,6 +22,7 @@ struct therock_recipe {
 	bool native;          /* this machine's GPUs too */
 	char *optimization;
 	therock_fast_math fast_math;
+	therock_dialect dialect;
 	therock_list defines;
 	therock_list include_dirs;
 	therock_list raw_options;
@@ -52,11 +53,13 @@ therock_status therock_manifests_find(therock_ctx *ctx, const char *dir,
 const struct therock_recipe *therock_manifests_get(const struct therock_manifests *manifests,
 						   const char *name);
 
-/* Sets a recipe's options, or its targets, from the value of its key. dir holds the manifest. */
+/* Each sets a part of a recipe from the value of its key. dir holds the manifest. */
 therock_status therock_recipe_set_options(therock_ctx *ctx, struct therock_recipe *recipe,
 					  const char *dir, const char *text);
 therock_status therock_recipe_set_arch(therock_ctx *ctx, struct therock_recipe *recipe,
 				       const char *text);
+therock_status therock_recipe_set_dialect(therock_ctx *ctx, struct therock_recipe *recipe,
+					  const char *text);
 
 /* Options that borrow from the recipe. */
 therock_compile_options therock_recipe_options(const struct therock_recipe *recipe);

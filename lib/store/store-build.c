@@ -35,20 +35,21 @@ static therock_status remove_orphans(therock_ctx *ctx, const struct therock_stor
 static therock_status finish(therock_ctx *ctx, const struct therock_store *store,
 			     therock_kernel *kernel, const char *unrun)
 {
-	therock_job *const job = kernel->job;
+	const therock_job *const job = kernel->job;
 
 	if (!job) {
 		kernel->state = THEROCK_KERNEL_FAILED;
 		return THEROCK_OK;
 	}
-	if (job->status == THEROCK_E_NO_MEMORY)
+	if (therock_job_status(job) == THEROCK_E_NO_MEMORY)
 		return FAIL_MEMORY(ctx);
 	/* Or a target that the compiler has dropped, and no manifest lists, would fail for ever. */
-	if (job->status == THEROCK_E_UNSUPPORTED)
+	if (therock_job_status(job) == THEROCK_E_UNSUPPORTED)
 		TRY(therock_store_remove(ctx, store, kernel->name, kernel->target));
-	if (job->status != THEROCK_OK)
+	if (therock_job_status(job) != THEROCK_OK)
 		return therock_kernel_mark(ctx, kernel, THEROCK_KERNEL_FAILED,
-					   job->message ? job->message : unrun);
+					   *therock_job_message(job) ? therock_job_message(job)
+								     : unrun);
 
 	const therock_status status = therock_store_put(ctx, store, kernel->recipe, job);
 	if (status == THEROCK_E_NO_MEMORY)
@@ -67,7 +68,7 @@ static therock_status build_all(therock_ctx *ctx, const struct therock_store *st
 	bool compiles = false;
 
 	for (size_t i = 0; i < all->count; i++)
-		compiles |= all->items[i].job && !all->items[i].job->code;
+		compiles |= all->items[i].job && !therock_job_code(all->items[i].job);
 	if (compiles)
 		status = therock_batch_run(ctx, all->batch, options);
 	if (status == THEROCK_E_NO_MEMORY)

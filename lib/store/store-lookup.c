@@ -46,9 +46,8 @@ static therock_status refuse_name(const struct lookup *lookup, const char *name)
 	else
 		therock_error_set(
 			ctx,
-			"unknown kernel '%s': no manifest names any\n"
-			"  install its package, or name the directory of its manifest with "
-			"--manifests=DIR",
+			"unknown kernel '%s': no kernel manifest was found\n"
+			"  install its package, or give the directory that holds its manifest",
 			name);
 	therock_buffer_puts(&text, therock_error_message(ctx));
 	EACH(problem, &lookup->manifests.problems)
@@ -107,12 +106,13 @@ static therock_status try_stored(struct lookup *lookup, const char *target)
 
 	TRY(therock_batch_new(ctx, &batch));
 	TRY(therock_batch_add_file(ctx, batch, recipe->source, target, &options));
-	TRY(therock_store_judge(ctx, &lookup->store, recipe->name, batch->jobs[0], &state, &why));
+	TRY(therock_store_check(ctx, &lookup->store, recipe->name, therock_store_job(batch, 0),
+				&state, &why));
 	therock_log(ctx, THEROCK_LOG_DEBUG, "%s for %s in %s is %s%s%s", recipe->name, target,
 		    lookup->store.root, therock_kernel_state_text(state), *why ? ": " : "", why);
 	if (state != THEROCK_KERNEL_CURRENT)
 		return THEROCK_OK;
-	lookup->code = TAKE(batch->jobs[0]->code);
+	lookup->code = therock_job_take_code(therock_store_job(batch, 0));
 	return therock_store_file(ctx, &lookup->store, recipe->name, target, &lookup->file);
 }
 
@@ -179,8 +179,7 @@ static therock_status remove_unused(therock_ctx *ctx, const char *dir)
 	return THEROCK_OK;
 }
 
-/* The name comes from the content, so a program with another ROCm cannot change it under this one.
- */
+/* The name comes from the content, so a program with another ROCm never replaces the file. */
 static therock_status write_for_user(struct lookup *lookup)
 {
 	therock_ctx *const ctx = lookup->ctx;

@@ -43,8 +43,8 @@ static therock_status add(struct survey *survey, const char *name, const char *t
 }
 
 /* With no source or no compiler nothing can be shown to be current. The context says which. */
-static therock_status add_unjudged(struct survey *survey, const struct therock_recipe *recipe,
-				   const char *target)
+static therock_status add_unchecked(struct survey *survey, const struct therock_recipe *recipe,
+				    const char *target)
 {
 	therock_kernel like = { .state = THEROCK_KERNEL_MISSING, .recipe = recipe };
 
@@ -60,12 +60,14 @@ static therock_status add_job(struct survey *survey, const struct therock_recipe
 {
 	therock_kernel like = { .recipe = recipe, .job = job };
 	const char *why;
-	const therock_status status = therock_store_judge(survey->ctx, survey->store, recipe->name,
+	const therock_status status = therock_store_check(survey->ctx, survey->store, recipe->name,
 							  job, &like.state, &why);
 
 	if (status == THEROCK_OK)
-		return add(survey, recipe->name, job->target, why, like);
-	return status == THEROCK_E_NO_MEMORY ? status : add_unjudged(survey, recipe, job->target);
+		return add(survey, recipe->name, therock_job_target(job), why, like);
+	return status == THEROCK_E_NO_MEMORY
+		       ? status
+		       : add_unchecked(survey, recipe, therock_job_target(job));
 }
 
 static therock_status add_targets(struct survey *survey, const struct therock_recipe *recipe,
@@ -73,7 +75,7 @@ static therock_status add_targets(struct survey *survey, const struct therock_re
 {
 	therock_compile_options options = therock_recipe_options(recipe);
 	therock_batch *const batch = survey->kernels->batch;
-	const size_t first = batch->count;
+	const size_t first = therock_batch_count(batch);
 	AUTO_FREE char *joined = NULL;
 
 	options.flags |= THEROCK_COMPILE_NO_CACHE;
@@ -84,9 +86,9 @@ static therock_status add_targets(struct survey *survey, const struct therock_re
 	if (status == THEROCK_E_NO_MEMORY)
 		return status;
 	for (size_t i = 0; status != THEROCK_OK && i < targets->count; i++)
-		TRY(add_unjudged(survey, recipe, targets->items[i]));
-	for (size_t i = first; i < batch->count; i++)
-		TRY(add_job(survey, recipe, batch->jobs[i]));
+		TRY(add_unchecked(survey, recipe, targets->items[i]));
+	for (size_t i = first; i < therock_batch_count(batch); i++)
+		TRY(add_job(survey, recipe, therock_store_job(batch, i)));
 	return THEROCK_OK;
 }
 
@@ -101,15 +103,15 @@ static therock_status add_stored(struct survey *survey, const struct therock_rec
 
 	for (size_t i = 0; i < survey->store->count; i++) {
 		const struct therock_stored *const item = &survey->store->items[i];
-		bool disowned;
+		bool orphaned;
 
 		if (strcmp(item->name, recipe->name) != 0 ||
 		    therock_list_has(targets, item->target) ||
 		    (survey->asked && therock_list_has(survey->asked, item->target)))
 			continue;
-		TRY(therock_store_disowned(survey->ctx, survey->store, item,
-					   &survey->kernels->manifests, recipe, &disowned));
-		TRY(disowned ? add(survey, item->name, item->target,
+		TRY(therock_store_is_orphan(survey->ctx, survey->store, item,
+					    &survey->kernels->manifests, recipe, &orphaned));
+		TRY(orphaned ? add(survey, item->name, item->target,
 				   "its manifest no longer lists this target", orphan)
 			     : therock_list_add(survey->ctx, targets, item->target));
 	}
@@ -133,17 +135,17 @@ static therock_status add_recipe(struct survey *survey, const struct therock_rec
 		   (therock_kernel){ .state = THEROCK_KERNEL_NO_GPU, .recipe = recipe });
 }
 
-static therock_status add_nameless(struct survey *survey, const struct therock_stored *item)
+static therock_status add_unlisted(struct survey *survey, const struct therock_stored *item)
 {
 	const struct therock_manifests *const manifests = &survey->kernels->manifests;
-	bool disowned;
+	bool orphaned;
 
 	if (therock_manifests_get(manifests, item->name))
 		return THEROCK_OK;
-	TRY(therock_store_disowned(survey->ctx, survey->store, item, manifests, NULL, &disowned));
+	TRY(therock_store_is_orphan(survey->ctx, survey->store, item, manifests, NULL, &orphaned));
 	return add(survey, item->name, item->target,
-		   disowned ? "no manifest names it" : "its manifest cannot be read",
-		   (therock_kernel){ .state = disowned ? THEROCK_KERNEL_ORPHANED
+		   orphaned ? "no manifest names it" : "its manifest cannot be read",
+		   (therock_kernel){ .state = orphaned ? THEROCK_KERNEL_ORPHANED
 						       : THEROCK_KERNEL_STALE });
 }
 
@@ -166,7 +168,7 @@ therock_status therock_store_survey(therock_ctx *ctx, struct therock_store *stor
 	for (size_t i = 0; i < all->manifests.count; i++)
 		TRY(add_recipe(&survey, &all->manifests.recipes[i]));
 	for (size_t i = 0; i < store->count; i++)
-		TRY(add_nameless(&survey, &store->items[i]));
+		TRY(add_unlisted(&survey, &store->items[i]));
 	*kernels = TAKE(survey.kernels);
 	return THEROCK_OK;
 }

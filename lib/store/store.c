@@ -50,7 +50,7 @@ therock_status therock_store_open(therock_ctx *ctx, const char *root, struct the
 {
 	store->is_default = !root;
 	if (root && !*root)
-		return FAIL(ctx, THEROCK_E_INVALID, "the store's directory is empty text");
+		return FAIL(ctx, THEROCK_E_INVALID, "the name of the store's directory is empty");
 	if (root) {
 		TRY(therock_path_absolute(ctx, root, &store->root));
 	} else {
@@ -187,8 +187,7 @@ therock_status therock_store_lock(therock_ctx *ctx, struct therock_store *store,
 		status = try_lock(ctx, store, batch);
 	if (status == THEROCK_E_IO || status == THEROCK_E_NOT_FOUND)
 		return FAIL(ctx, THEROCK_E_IO,
-			    "%s\n  build as the store's owner, usually root, or name another with "
-			    "--store=DIR",
+			    "%s\n  build as the store's owner, usually root, or use another store",
 			    therock_error_message(ctx));
 	TRY(status);
 
@@ -216,7 +215,7 @@ therock_status therock_file_is_code(therock_ctx *ctx, const char *path, const th
 	return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
 }
 
-therock_status therock_store_judge(therock_ctx *ctx, const struct therock_store *store,
+therock_status therock_store_check(therock_ctx *ctx, const struct therock_store *store,
 				   const char *name, therock_job *job, therock_kernel_state *state,
 				   const char **why)
 {
@@ -227,8 +226,8 @@ therock_status therock_store_judge(therock_ctx *ctx, const struct therock_store 
 		[THEROCK_ENTRY_FRESH] = { THEROCK_KERNEL_CURRENT, "" },
 		[THEROCK_ENTRY_ABSENT] = { THEROCK_KERNEL_MISSING, "" },
 		[THEROCK_ENTRY_OTHER] = { THEROCK_KERNEL_STALE,
-					  "the source, the options or the compiler differ" },
-		[THEROCK_ENTRY_DAMAGED] = { THEROCK_KERNEL_DAMAGED, "its files fail their check" },
+					  "the source, the options, the compiler or libtherock changed" },
+		[THEROCK_ENTRY_DAMAGED] = { THEROCK_KERNEL_DAMAGED, "its checksum is wrong" },
 		[THEROCK_ENTRY_OLD_HEADER] = { THEROCK_KERNEL_STALE, "a header changed" },
 		[THEROCK_ENTRY_OLD_COMPILER] = { THEROCK_KERNEL_STALE, "the compiler changed" },
 	};
@@ -236,11 +235,11 @@ therock_status therock_store_judge(therock_ctx *ctx, const struct therock_store 
 	enum therock_verdict verdict;
 	bool same;
 
-	TRY(path_of(ctx, store, name, job->target, ENTRY, &path));
+	TRY(path_of(ctx, store, name, therock_job_target(job), ENTRY, &path));
 	TRY(therock_job_load(ctx, job, path, THEROCK_ORIGIN_STORE, &verdict));
 	if (verdict == THEROCK_ENTRY_FRESH) {
-		TRY(path_of(ctx, store, name, job->target, CODE, &path));
-		TRY(therock_file_is_code(ctx, path, job->code, &same));
+		TRY(path_of(ctx, store, name, therock_job_target(job), CODE, &path));
+		TRY(therock_file_is_code(ctx, path, therock_job_code(job), &same));
 		verdict = same ? verdict : THEROCK_ENTRY_DAMAGED;
 	}
 	*state = meanings[verdict].state;
@@ -254,30 +253,29 @@ static therock_status arch_text(therock_ctx *ctx, const struct therock_recipe *r
 	return therock_sprintf(ctx, text, "%s%s", recipe->native ? "native," : "", *text);
 }
 
-therock_status therock_store_disowned(therock_ctx *ctx, const struct therock_store *store,
-				      const struct therock_stored *item,
-				      const struct therock_manifests *manifests,
-				      const struct therock_recipe *recipe, bool *disowned)
+therock_status therock_store_is_orphan(therock_ctx *ctx, const struct therock_store *store,
+				       const struct therock_stored *item,
+				       const struct therock_manifests *manifests,
+				       const struct therock_recipe *recipe, bool *orphaned)
 {
 	AUTO_ENTRY struct therock_entry entry = { 0 };
 	AUTO_FREE char *text = NULL;
 
-	*disowned = !recipe;
+	*orphaned = !recipe;
 	TRY(path_of(ctx, store, item->name, item->target, ENTRY, &text));
 	TRY(therock_entry_read(ctx, text, NULL, &entry));
-	if (entry.verdict != THEROCK_ENTRY_FRESH)
-		return THEROCK_OK;
 
+	/* An entry of release 0.1.0 has these records too. One that is damaged has neither. */
 	const char *const manifest = therock_record_text(entry.body, TAG_MANIFEST);
 	const char *const arch = therock_record_text(entry.body, TAG_ARCH);
 	if (recipe) {
 		TRY(arch_text(ctx, recipe, &text));
-		*disowned = arch && strcmp(arch, text) != 0;
+		*orphaned = arch && strcmp(arch, text) != 0;
 		return THEROCK_OK;
 	}
 	EACH(broken, &manifests->broken)
 		if (manifest && therock_path_below(manifest, broken))
-			*disowned = false;
+			*orphaned = false;
 	return THEROCK_OK;
 }
 
@@ -297,23 +295,40 @@ therock_status therock_code_write(therock_ctx *ctx, const char *path, const ther
 	return therock_output_commit(ctx, &output);
 }
 
-/* The entry is written first and removed last, so a kill leaves no code that nothing accounts for.
- */
+/* Saves the job in the scratch directory, and then copies that with the store's own records. */
+static therock_status put_entry(therock_ctx *ctx, const struct therock_store *store,
+				const struct therock_recipe *recipe, const therock_job *job)
+{
+	AUTO_ENTRY struct therock_entry entry = { 0 };
+	AUTO_BUFFER struct therock_buffer body = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	TRY(therock_sprintf(ctx, &text, "%s/entry", store->scratch));
+	TRY(therock_job_save(ctx, job, text, 0600));
+	TRY(therock_entry_read(ctx, text, NULL, &entry));
+	if (entry.verdict != THEROCK_ENTRY_FRESH)
+		return FAIL(ctx, THEROCK_E_IO, "cannot read %s again after writing it", text);
+	therock_buffer_add(&body, entry.body.data, entry.body.size);
+	TRY(arch_text(ctx, recipe, &text));
+	therock_record_puts(&body, TAG_ARCH, text);
+	therock_record_puts(&body, TAG_MANIFEST, recipe->manifest);
+	TRY(therock_buffer_check(ctx, &body));
+
+	const struct therock_digest key = therock_entry_key(therock_span_of(&entry.file));
+	TRY(path_of(ctx, store, recipe->name, therock_job_target(job), ENTRY, &text));
+	return therock_entry_write(ctx, text, &key, therock_span_of(&body), 0644);
+}
+
+/* The entry is written first and removed last, so a kill leaves no code without its entry. */
 therock_status therock_store_put(therock_ctx *ctx, const struct therock_store *store,
-				 const struct therock_recipe *recipe, therock_job *job)
+				 const struct therock_recipe *recipe, const therock_job *job)
 {
 	AUTO_FREE char *text = NULL;
 
-	if (therock_hsaco_origin(job->code) != THEROCK_ORIGIN_STORE) {
-		TRY(arch_text(ctx, recipe, &text));
-		therock_record_puts(&job->reply, TAG_ARCH, text);
-		therock_record_puts(&job->reply, TAG_MANIFEST, recipe->manifest);
-		TRY(therock_buffer_check(ctx, &job->reply));
-		TRY(path_of(ctx, store, recipe->name, job->target, ENTRY, &text));
-		TRY(therock_job_save(ctx, job, text, 0644));
-	}
-	TRY(path_of(ctx, store, recipe->name, job->target, CODE, &text));
-	return therock_code_write(ctx, text, job->code, 0644);
+	if (therock_hsaco_origin(therock_job_code(job)) != THEROCK_ORIGIN_STORE)
+		TRY(put_entry(ctx, store, recipe, job));
+	TRY(path_of(ctx, store, recipe->name, therock_job_target(job), CODE, &text));
+	return therock_code_write(ctx, text, therock_job_code(job), 0644);
 }
 
 therock_status therock_store_remove(therock_ctx *ctx, const struct therock_store *store,

@@ -7,6 +7,8 @@
 #ifndef THEROCK_STORE_STORE_H
 #define THEROCK_STORE_STORE_H
 
+#include "cache/entry.h"
+#include "hsaco/hsaco.h"
 #include "rtc/job.h"
 #include "store/manifest.h"
 
@@ -27,6 +29,12 @@ struct therock_store {
 	char *lock_path; /* NULL unless it is locked */
 	int lock;
 };
+
+/* A job of a batch of ours, for therock_store_check() to change. */
+static inline therock_job *therock_store_job(therock_batch *batch, size_t index)
+{
+	return (therock_job *)therock_batch_get(batch, index);
+}
 
 /* Unlocks the store too, and removes its directories if they are empty. */
 void therock_store_clear(struct therock_store *store);
@@ -49,22 +57,22 @@ therock_status therock_store_file(therock_ctx *ctx, const struct therock_store *
  * Gives a job's state in the store, and a static reason. The job has its code if it is current, and
  * also if only the bare copy is wrong.
  */
-therock_status therock_store_judge(therock_ctx *ctx, const struct therock_store *store,
+therock_status therock_store_check(therock_ctx *ctx, const struct therock_store *store,
 				   const char *name, therock_job *job, therock_kernel_state *state,
 				   const char **why);
 
 /*
- * Says whether the manifests have let go of an entry that none of them lists: its kernel is gone,
- * or has had its arch changed since. recipe is its kernel's, or NULL.
+ * Says whether an entry that no manifest lists should be removed: its kernel is gone, or its
+ * kernel's arch has changed since. recipe is its kernel's, or NULL.
  */
-therock_status therock_store_disowned(therock_ctx *ctx, const struct therock_store *store,
-				      const struct therock_stored *item,
-				      const struct therock_manifests *manifests,
-				      const struct therock_recipe *recipe, bool *disowned);
+therock_status therock_store_is_orphan(therock_ctx *ctx, const struct therock_store *store,
+				       const struct therock_stored *item,
+				       const struct therock_manifests *manifests,
+				       const struct therock_recipe *recipe, bool *orphaned);
 
 /* These two need the lock. THEROCK_E_UNSUPPORTED says why a job's code cannot be kept. */
 therock_status therock_store_put(therock_ctx *ctx, const struct therock_store *store,
-				 const struct therock_recipe *recipe, therock_job *job);
+				 const struct therock_recipe *recipe, const therock_job *job);
 therock_status therock_store_remove(therock_ctx *ctx, const struct therock_store *store,
 				    const char *name, const char *target);
 

@@ -77,7 +77,7 @@ goes_stale() {
 	touch -r time d/value.h
 	goes_stale "a header changed"
 	sed -i 's/= VALUE/= VALUE + MORE/; 1a #ifndef MORE\n#define MORE 1\n#endif' d/k.hip
-	goes_stale "the source, the options or the compiler differ"
+	goes_stale "the source, the options, the compiler or libtherock changed"
 	echo 'options = -DMORE=7' >>d/a.conf
 	goes_stale "the source, the options" -DMORE=7
 }
@@ -87,7 +87,7 @@ goes_stale() {
 	need_conda_rocm
 	kernels build
 	export ROCM_PATH=$TEST_CONDA_ROCM
-	goes_stale "the source, the options or the compiler differ"
+	goes_stale "the source, the options, the compiler or libtherock changed"
 }
 
 @test "damage is never served, and the next build mends it" {

@@ -95,7 +95,7 @@ TEST(a_mistake_is_named_with_its_line)
 		{ "[a]\nsource=k\narch=mi300", ":3: " },
 		{ "[a]\nsource=k\noptions=-I", ":3: the option -I needs a value" },
 		{ "[a]\nsource=k\noptions='-g", ":3: options has a ' that is never closed" },
-		{ "[a]\nsource=k\noptions='-DA=b ;c'", ":3: a ';' after a blank" },
+		{ "[a]\nsource=k\ndialect=cuda", ":3: unknown dialect 'cuda'" },
 		{ "[a]\nsource=k\noptions=-g \\\n -O2", ":3: a backslash does not join lines" },
 		{ "[a]\nsource=k\noptions=\"-DA -O2\"",
 		  ":3: the quotes make all of options one word" },
@@ -113,30 +113,31 @@ TEST(a_mistake_is_named_with_its_line)
 		CHECK_FAILS(parse(ctx, cases[i][0], &found), THEROCK_E_FORMAT, cases[i][1]);
 }
 
-TEST(a_line_or_a_name_of_any_length_is_whole_or_refused)
+TEST(the_dialect_is_hiprtc_unless_a_kernel_names_another)
 {
 	AUTO_MANIFESTS found = { 0 };
 
-	for (size_t length = 1; length < 260; length++) {
-		const char *const word = repeated("x", length);
-		const char *const texts[] = { tap_format("[a]\nsource=k\noptions=%s\n", word),
-					      tap_format("[a]\nsource=k\noptions=\n %s", word) };
+	CHECK_OK(parse(
+		ctx,
+		"[a]\nsource=k\nDialect = HIPCC\n[b]\nsource=k\n[c]\nsource=k\noptions=--dialect=hipcc",
+		&found));
+	CHECK(therock_recipe_options(&found.recipes[0]).dialect == THEROCK_DIALECT_HIPCC);
+	CHECK(therock_recipe_options(&found.recipes[1]).dialect == THEROCK_DIALECT_HIPRTC);
+	CHECK(therock_recipe_options(&found.recipes[2]).dialect == THEROCK_DIALECT_HIPCC);
+}
 
-		for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-			const therock_status status = parse(ctx, texts[i], &found);
+TEST(a_line_may_have_any_length_and_a_name_is_whole_or_refused)
+{
+	const char *const word = repeated("x", 400000);
+	const char *const name = repeated("x", THEROCK_KERNEL_MAX_NAME);
+	AUTO_MANIFESTS found = { 0 };
 
-			if (status == THEROCK_OK || length <= 188)
-				CHECK_LIST(&found.recipes->raw_options, word);
-			else
-				CHECK_FAILS(status, THEROCK_E_LIMIT, "go on with the value");
-		}
-
-		const therock_status status =
-			parse(ctx, tap_format("[%s]\nsource=k", word), &found);
-		CHECK((status == THEROCK_OK) == (length <= THEROCK_KERNEL_MAX_NAME));
-		if (status == THEROCK_OK)
-			CHECK_TEXT(found.recipes->name, word);
-	}
+	CHECK_OK(parse(ctx, tap_format("[%s]\nsource=k\noptions=%s\n '%s ;'", name, word, word),
+		       &found));
+	CHECK_TEXT(found.recipes->name, name);
+	CHECK_LIST(&found.recipes->raw_options, tap_format("%s %s ;", word, word));
+	CHECK_FAILS(parse(ctx, tap_format("[%sx]\nsource=k", name), &found), THEROCK_E_FORMAT,
+		    "cannot be a kernel's name");
 }
 
 TEST(input_past_a_limit_is_refused)
