@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT */
+#include "rtc/dialect.h"
+#include "core/context.h"
+#include "core/dirs.h"
+#include "core/path.h"
+#include "core/text.h"
+#include "elf/file.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+enum {
+	LAST_CLANG_WITH_TWO_STAGES = 15,
+	FIRST_CLANG_WITH_CXX17 = 17,
+	FIRST_HIPRTC_WITHOUT_STD = 7,
+};
+
+struct clang {
+	unsigned long major; /* 0 until it is known */
+	char *resource_dir;
+};
+
+static void clang_clear(struct clang *clang)
+{
+	free(clang->resource_dir);
+}
+
+static unsigned long first_number(const char *text)
+{
+	return strtoul(text + strcspn(text, DIGITS), NULL, 10);
+}
+
+/* A distribution has several clangs, and its comgr names the right one's libLLVM. */
+static therock_status read_llvm_major(therock_ctx *ctx, const char *comgr, unsigned long *major)
+{
+	AUTO_LINKS struct therock_elf_links links = { 0 };
+	AUTO_ELF struct therock_elf elf = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY(therock_file_open(ctx, comgr, &fd, &status));
+	TRY(therock_elf_open(ctx, comgr, fd, &elf));
+	TRY(therock_elf_links_read(ctx, &elf, &links));
+	EACH(name, &links.needed)
+		if (therock_after(name, "libLLVM"))
+			*major = first_number(name);
+	return THEROCK_OK;
+}
+
+/* Takes the newest clang in dir that has HIP's headers, and the wanted version if there is one. */
+static therock_status look_for_clang(therock_ctx *ctx, const char *dir, struct clang *clang)
+{
+	AUTO_LIST therock_list versions = { 0 };
+	AUTO_FREE char *header = NULL;
+
+	TRY(therock_dir_match(ctx, dir, "[0-9]*", &versions));
+	therock_list_sort(&versions, strverscmp);
+	for (size_t i = versions.count; i-- && !clang->resource_dir;) {
+		const char *const version = versions.items[i];
+		const unsigned long major = first_number(therock_path_base(version));
+
+		TRY(therock_sprintf(ctx, &header, "%s/include/cuda_wrappers/new", version));
+		if ((clang->major && major != clang->major) || !therock_is_file(header))
+			continue;
+		clang->major = major;
+		TRY(therock_strdup(ctx, &clang->resource_dir, version));
+	}
+	return THEROCK_OK;
+}
+
+static therock_status find_clang(therock_ctx *ctx, const therock_install *install,
+				 struct clang *clang)
+{
+	static const char *const homes[] = { "lib/llvm/lib", "llvm/lib", "lib64/rocm/llvm/lib" };
+	AUTO_FREE char *hiprtc = NULL;
+	AUTO_FREE char *comgr = NULL;
+	AUTO_FREE char *dir = NULL;
+
+	TRY(therock_install_compiler(ctx, install, &hiprtc, &comgr));
+	TRY(read_llvm_major(ctx, comgr, &clang->major));
+	for (size_t i = 0; i < ARRAY_SIZE(homes); i++) {
+		TRY(therock_sprintf(ctx, &dir, "%s/%s/clang", install->root, homes[i]));
+		TRY(look_for_clang(ctx, dir, clang));
+	}
+	TRY(therock_sprintf(ctx, &dir, "%s/lib/llvm-%lu/lib/clang", install->root, clang->major));
+	TRY(look_for_clang(ctx, dir, clang));
+	TRY(therock_sprintf(ctx, &dir, "%s/lib/clang", install->root));
+	TRY(look_for_clang(ctx, dir, clang));
+	if (clang->resource_dir)
+		return THEROCK_OK;
+	if (clang->major)
+		TRY(therock_sprintf(ctx, &dir, "clang %lu", clang->major));
+	return FAIL(ctx, THEROCK_E_NO_ROCM,
+		    "the ROCm in %s cannot compile the hipcc dialect: it lacks the headers of %s\n"
+		    "  install them there, or choose another ROCm",
+		    install->root, clang->major ? dir : "its clang");
+}
+
+/* Sets *path to the first dir/name that is a file, or to NULL. */
+static therock_status find_file(therock_ctx *ctx, const therock_list *dirs, const char *name,
+				char **path)
+{
+	EACH(dir, dirs) {
+		TRY(therock_sprintf(ctx, path, "%s/%s", dir, name));
+		if (therock_is_file(*path))
+			return THEROCK_OK;
+	}
+	free(TAKE(*path));
+	return THEROCK_OK;
+}
+
+static therock_status add_hip_headers(therock_ctx *ctx, const therock_install *install,
+				      therock_list *options)
+{
+	AUTO_FREE char *header = NULL;
+
+	TRY(find_file(ctx, &install->includedirs, "hip/hip_runtime.h", &header));
+	if (!header)
+		return FAIL(
+			ctx, THEROCK_E_NO_ROCM,
+			"the ROCm in %s cannot compile the hipcc dialect: it lacks hip/hip_runtime.h\n"
+			"  install HIP's development files there, or choose another ROCm",
+			install->root);
+	/*
+	 * These come after the user's -isystem and before another HIP in /usr/include. That one must
+	 * keep its place at the end, or the C++ library's #include_next finds nothing.
+	 */
+	EACH(dir, &install->includedirs)
+		if (!therock_after(dir, "/usr/include"))
+			TRY(therock_list_add_all(
+				ctx, options, (const char *const[]){ "-cxx-isystem", dir, NULL }));
+	return THEROCK_OK;
+}
+
+/*
+ * An old hipRTC optimizes, links the device libraries, and optimizes again. hipcc links them first
+ * and optimizes once, and its square root is correctly rounded.
+ */
+static therock_status add_one_stage(therock_ctx *ctx, const therock_install *install,
+				    therock_list *options)
+{
+	static const char *const libraries[] = { "hip", "ocml", "ockl",
+						 "oclc_correctly_rounded_sqrt_on" };
+	AUTO_LIST therock_list dirs = { 0 };
+	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *path = NULL;
+
+	TRY(therock_list_add_all(ctx, &dirs, therock_list_items(&install->libdirs)));
+	TRY(therock_list_add(ctx, &dirs, install->root));
+	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
+		TRY(therock_sprintf(ctx, &name, "amdgcn/bitcode/%s.bc", libraries[i]));
+		TRY(find_file(ctx, &dirs, name, &path));
+		if (!path)
+			return FAIL(ctx, THEROCK_E_NO_ROCM,
+				    "the ROCm in %s cannot compile the hipcc dialect: it lacks %s\n"
+				    "  install its device libraries, or choose another ROCm",
+				    install->root, name);
+		TRY(therock_list_add_all(ctx, options,
+					 (const char *const[]){ "-Xclang", "-mlink-builtin-bitcode",
+								"-Xclang", path, NULL }));
+	}
+	return therock_list_add_all(
+		ctx, options, (const char *const[]){ "-Xclang", "-disable-llvm-passes", NULL });
+}
+
+therock_status therock_dialect_hipcc(therock_ctx *ctx, const therock_install *install,
+				     therock_list *options)
+{
+	AUTO(clang_clear) struct clang clang = { 0 };
+	const char *data;
+
+	TRY(add_hip_headers(ctx, install, options));
+	TRY(find_clang(ctx, install, &clang));
+	TRY(therock_list_addf(ctx, options, "-resource-dir=%s", clang.resource_dir));
+	TRY(therock_own_dir(ctx, THEROCK_DIR_DATA, &data));
+	TRY(therock_list_add(ctx, options, "-iquote"));
+	TRY(therock_list_addf(ctx, options, "%s/include-hipcc", data));
+	/*
+	 * hipRTC 5 and 6 ask for C++14, and hipcc takes clang's default. The oldest hipcc asks for
+	 * C++11, which we do not follow, since rocPRIM refuses it.
+	 */
+	if (clang.major >= FIRST_CLANG_WITH_CXX17 &&
+	    (!install->version || first_number(install->version) < FIRST_HIPRTC_WITHOUT_STD))
+		TRY(therock_list_add(ctx, options, "-std=gnu++17"));
+	return clang.major <= LAST_CLANG_WITH_TWO_STAGES ? add_one_stage(ctx, install, options)
+							 : THEROCK_OK;
+}
+
+bool therock_dialect_would_help(const char *log)
+{
+	static const char *const cured[] = {
+		/* A header of the host or of ROCm clashes with hipRTC's, or misses what that omits. */
+		"*/include/c++/*: error: *",
+		"*/include/*/bits/*: error: *",
+		"*/include/hip/*: error: *",
+		"*/rocprim/*: error: *",
+		"*/hipcub/*: error: *",
+		"*/thrust/*: error: *",
+		"*/cuda_wrappers/*: error: *",
+		/* The source uses what only the real headers declare for the device. */
+		"*: error: use of undeclared identifier 'hip[A-Z]*",
+		"*: error: unknown type name 'hip[A-Z]*",
+		"*: error: use of undeclared identifier 'cooperative_groups'*",
+		"*: error: no * named '*' in namespace 'std'*",
+	};
+	const char *const error = strstr(log, "error: ");
+	char line[4 * KIB];
+
+	if (!error)
+		return false;
+
+	const char *const newline = memrchr(log, '\n', (size_t)(error - log));
+	const char *const start = newline ? newline + 1 : log;
+	snprintf(line, sizeof line, "%.*s", (int)strcspn(start, "\n"), start);
+	/* The user's own mistake with a library's template also shows inside its header. */
+	if (strstr(line, "static assertion failed") || strstr(line, "static_assert failed"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(cured); i++)
+		if (fnmatch(cured[i], line, 0) == 0)
+			return true;
+	return false;
+}
