@@ -25,40 +25,44 @@ static void indent(unsigned depth)
 	printf("%*s", 2 * (int)(depth < MAX_INDENT ? depth : MAX_INDENT), "");
 }
 
-static void print_dependency(const therock_dependency *dependency, unsigned depth)
+static void print_dependency(const therock_dependency *dependency, unsigned depth, bool opened)
 {
 	const char *const entry = therock_dependency_entry(dependency);
+	const char *const end = opened ? " (at run time)" : "";
 
 	indent(depth);
 	cli_put(stdout, therock_dependency_name(dependency));
 	fputs(" => ", stdout);
 	if (!therock_dependency_path(dependency)) {
 		print_marked("not found", "1;31");
-		putchar('\n');
+		puts(end);
 		return;
 	}
 	cli_put(stdout, therock_dependency_path(dependency));
 	printf(" [%s%s", therock_dependency_via(dependency), entry ? " " : "");
 	cli_put(stdout, !entry ? "" : *entry ? entry : "(empty entry)");
-	puts("]");
+	printf("]%s\n", end);
 }
 
+/* therock_report_dependency() or therock_report_opened(). */
+typedef const therock_dependency *(*dependency_fn)(const therock_report *report, size_t index);
+
 /* The dependency at index if parent asked for it, else NULL. */
-static const therock_dependency *child_at(const therock_report *report, size_t index,
-					  const therock_dependency *parent)
+static const therock_dependency *child_at(const therock_report *report, dependency_fn get,
+					  size_t index, const therock_dependency *parent)
 {
-	const therock_dependency *const child = therock_report_dependency(report, index);
+	const therock_dependency *const child = get(report, index);
 
 	return child && therock_dependency_parent(child) == parent ? child : NULL;
 }
 
-static void print_repeats(const therock_report *report, const therock_dependency *parent,
-			  size_t first, unsigned depth)
+static void print_repeats(const therock_report *report, dependency_fn get,
+			  const therock_dependency *parent, size_t first, unsigned depth)
 {
 	const therock_dependency *child;
 	bool any = false;
 
-	for (size_t i = first; (child = child_at(report, i, parent)); i++) {
+	for (size_t i = first; (child = child_at(report, get, i, parent)); i++) {
 		if (!therock_dependency_is_repeat(child) || !therock_dependency_path(child))
 			continue;
 		indent(any ? 0 : depth);
@@ -71,19 +75,19 @@ static void print_repeats(const therock_report *report, const therock_dependency
 }
 
 /* A library's own dependencies come after it, so the search for them starts at first. */
-static void print_tree(const therock_report *report, const therock_dependency *parent, size_t first,
-		       unsigned depth)
+static void print_tree(const therock_report *report, dependency_fn get,
+		       const therock_dependency *parent, size_t first, unsigned depth)
 {
 	const therock_dependency *child;
 
-	while (first < therock_report_dependency_count(report) && !child_at(report, first, parent))
+	while (get(report, first) && !child_at(report, get, first, parent))
 		first++;
-	for (size_t i = first; (child = child_at(report, i, parent)); i++) {
+	for (size_t i = first; (child = child_at(report, get, i, parent)); i++) {
 		const therock_list *const searched = therock_dependency_searched(child);
 
 		if (therock_dependency_is_repeat(child) && therock_dependency_path(child))
 			continue;
-		print_dependency(child, depth);
+		print_dependency(child, depth, get == therock_report_opened);
 		for (const char *const *line = therock_list_items(searched); *line; line++) {
 			indent(depth + 2);
 			fputs("searched ", stdout);
@@ -91,9 +95,11 @@ static void print_tree(const therock_report *report, const therock_dependency *p
 			putchar('\n');
 		}
 		if (therock_dependency_path(child))
-			print_tree(report, child, i + 1, depth + 1);
+			print_tree(report, get, child, i + 1, depth + 1);
 	}
-	print_repeats(report, parent, first, depth);
+	print_repeats(report, get, parent, first, depth);
+	if (get != therock_report_opened)
+		print_tree(report, therock_report_opened, parent, 0, depth);
 }
 
 /* Whether the same name has the same answer at the same place in the first layout. */
@@ -118,7 +124,7 @@ static void print_layout(const struct therock_placement *placement, const theroc
 			continue;
 		if (!any)
 			printf("  in the layout %s:\n", placement->layout);
-		print_dependency(dependency, 2);
+		print_dependency(dependency, 2, false);
 		any = true;
 	}
 }
@@ -136,33 +142,36 @@ static void print_finding(const char *name, const therock_finding *finding)
 	putchar('\n');
 }
 
-void check_print_text(struct batch *batch, const char *name,
-		      const struct therock_placement *placements, size_t count, bool quiet)
+void check_print_findings(const char *name, const therock_report *report)
+{
+	for (size_t i = 0; i < therock_report_finding_count(report); i++)
+		print_finding(name, therock_report_finding(report, i));
+}
+
+void check_print_tree(struct batch *batch, const char *name,
+		      const struct therock_placement *placements, size_t count)
 {
 	const therock_report *const report = placements->report;
 
-	if (!quiet) {
-		batch_title(batch, name);
-		if (placements->layout) {
-			printf("\n  in the layout %s, as ", placements->layout);
-			cli_put(stdout, placements->path);
-			putchar(':');
-		}
-		putchar('\n');
-		print_tree(report, NULL, 0, placements->layout ? 2 : 1);
-		for (size_t i = 1; i < count; i++)
-			print_layout(&placements[i], report);
+	batch_title(batch, name);
+	if (placements->layout) {
+		printf("\n  in the layout %s, as ", placements->layout);
+		cli_put(stdout, placements->path);
+		putchar(':');
 	}
-	for (size_t i = 0; i < therock_report_finding_count(report); i++)
-		print_finding(quiet ? name : NULL, therock_report_finding(report, i));
+	putchar('\n');
+	print_tree(report, therock_report_dependency, NULL, 0, placements->layout ? 2 : 1);
+	for (size_t i = 1; i < count; i++)
+		print_layout(&placements[i], report);
+	check_print_findings(NULL, report);
 }
 
-static json_object *libraries_json(struct cli *cli, const therock_report *report)
+static json_object *libraries_json(struct cli *cli, const therock_report *report, dependency_fn get)
 {
 	json_object *const libraries = cli_json_array(cli);
 	const therock_dependency *dependency;
 
-	for (size_t i = 0; (dependency = therock_report_dependency(report, i)); i++) {
+	for (size_t i = 0; (dependency = get(report, i)); i++) {
 		const therock_dependency *const parent = therock_dependency_parent(dependency);
 
 		if (therock_dependency_is_repeat(dependency))
@@ -208,7 +217,10 @@ static json_object *add_placement(struct cli *cli, json_object *object,
 		cli_json_set_text(cli, object, "layout", placement->layout);
 		cli_json_set_text(cli, object, "installed", placement->path);
 	}
-	json_object_object_add(object, "libraries", libraries_json(cli, placement->report));
+	json_object_object_add(object, "libraries",
+			       libraries_json(cli, placement->report, therock_report_dependency));
+	json_object_object_add(object, "opened",
+			       libraries_json(cli, placement->report, therock_report_opened));
 	return object;
 }
 

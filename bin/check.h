@@ -6,9 +6,12 @@
 #include "batch.h"
 #include "wheel/layout.h"
 
-/* With quiet, only the findings. */
-void check_print_text(struct batch *batch, const char *name,
-		      const struct therock_placement *placements, size_t count, bool quiet);
+/* The closures, and then the findings. */
+void check_print_tree(struct batch *batch, const char *name,
+		      const struct therock_placement *placements, size_t count);
+
+/* Only the findings, each after the file's name. */
+void check_print_findings(const char *name, const therock_report *report);
 
 void check_print_json(struct batch *batch, const char *name,
 		      const struct therock_placement *placements, size_t count);

@@ -22,6 +22,11 @@ typedef enum therock_severity {
 	THEROCK_SEVERITY_ERROR = 2,
 } therock_severity;
 
+/* Since 0.2.0. */
+enum therock_check_flags {
+	THEROCK_CHECK_NO_SYMBOLS = 1 << 0, /* do not compare symbols and their versions */
+};
+
 typedef struct therock_check_options {
 	size_t size;
 	/* A comma list of targets and families that need code; by default this machine's GPUs. */
@@ -30,6 +35,14 @@ typedef struct therock_check_options {
 	const char *exports;
 	/* The entries that the search list must hold, in order; by default none. */
 	const therock_rpath_options *rpath;
+	/* The rest is since 0.2.0. */
+	uint64_t flags; /* of enum therock_check_flags */
+	/* A comma list of patterns, such as "libc10*", of libraries that a host package supplies. */
+	const char *provided;
+	/* Libraries, or a host program, that are loaded before each file. It ends in NULL. */
+	const char *const *preload;
+	/* A comma list of the codes of findings to leave out. */
+	const char *ignore;
 } therock_check_options;
 
 /*
@@ -61,6 +74,13 @@ THEROCK_API size_t therock_report_dependency_count(const therock_report *report)
 THEROCK_API const therock_dependency *therock_report_dependency(const therock_report *report,
 								size_t index);
 
+/*
+ * The libraries that ROCm opens by name as it runs, such as comgr, and those that they need; NULL
+ * past the end. Since 0.2.0.
+ */
+THEROCK_API const therock_dependency *therock_report_opened(const therock_report *report,
+							    size_t index);
+
 /* What is wrong; NULL past the end. A healthy binary has no finding. */
 THEROCK_API size_t therock_report_finding_count(const therock_report *report);
 THEROCK_API const therock_finding *therock_report_finding(const therock_report *report,
@@ -79,7 +99,8 @@ THEROCK_API bool therock_dependency_is_repeat(const therock_dependency *dependen
 
 /*
  * How it was found: "rpath", "LD_LIBRARY_PATH", "runpath", "ld.so.cache", "default", "path" for a
- * name with a slash, "interpreter", or "loaded" for a repeat. NULL if it is missing.
+ * name with a slash, "interpreter", or "loaded" for a repeat. NULL if it is missing. With the
+ * options of those names, also "preload", and "provided", whose path is only its name.
  */
 THEROCK_API const char *therock_dependency_via(const therock_dependency *dependency);
 

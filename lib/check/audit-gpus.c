@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* The findings no-gpu-code and missing-kpack. */
-#include "check/audit.h"
+#include "check/code-sets.h"
+#include "check/installed.h"
+#include "check/rocblas-data.h"
 #include "core/text.h"
 
 #include <stdio.h>
 
+#define CODE "no-gpu-code"
 #define OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
 
 enum {
@@ -82,101 +85,203 @@ static therock_status any_runs(therock_ctx *ctx, const therock_list *targets,
 	return THEROCK_OK;
 }
 
+/* The GPU code of a file, of a set of code objects, or of a library's data files. */
+struct code {
+	struct therock_checker *checker;
+	const char *name;
+	const struct therock_image *image;
+	const therock_list *targets;
+	const therock_list *bundles; /* the targets of each, if there are several; else NULL */
+	const therock_list *kpacks;  /* where archives would be, or NULL */
+	const struct therock_code_set *set;
+	const struct therock_rocblas_data *data;
+};
+
 /* Each source file has a bundle of its own, and each of them needs the code. */
-static therock_status serves(therock_ctx *ctx, const therock_binary *binary,
+static therock_status serves(therock_ctx *ctx, const struct code *code,
 			     const struct therock_target *gpu, bool *runs)
 {
 	*runs = true;
-	if (binary->kpacks.count)
-		return any_runs(ctx, &binary->archived, gpu, runs);
-	for (size_t i = 0; i < binary->target_sets.count && *runs; i++) {
+	if (!code->bundles)
+		return any_runs(ctx, code->targets, gpu, runs);
+	for (size_t i = 0; i < code->bundles->count && *runs; i++) {
 		AUTO_LIST therock_list targets = { 0 };
 
-		TRY(therock_list_split(ctx, &targets, binary->target_sets.items[i], ' '));
+		TRY(therock_list_split(ctx, &targets, code->bundles->items[i], ' '));
 		TRY(any_runs(ctx, &targets, gpu, runs));
 	}
 	return THEROCK_OK;
 }
 
-static therock_status report_kpack(therock_ctx *ctx, const therock_binary *binary, const char *name,
-				   const struct therock_target *gpu, therock_severity severity,
-				   therock_report *report)
+static therock_status share_generic(therock_ctx *ctx, const struct therock_target *one,
+				    const struct therock_target *other, bool *share)
 {
-	AUTO_FREE char *paths = NULL;
-	AUTO_FREE char *fix = NULL;
+	AUTO(therock_list_freep) therock_list *all = NULL;
 
-	TRY(therock_list_some(ctx, &binary->kpacks, 3, "", &paths));
-	TRY(therock_sprintf(ctx, &fix, "install the device wheel: pip install rocm-sdk-device-%s",
-			    gpu->processor));
-	return therock_report_add(ctx, report, "missing-kpack", severity, fix,
-				  "%s keeps its GPU code in %s, and no archive for %s is there",
-				  name, paths, therock_target_text(gpu).text);
+	*share = false;
+	TRY(therock_target_list(ctx, &all));
+	for (size_t i = 0; i < all->count && !*share; i++) {
+		struct therock_target generic;
+
+		if (!therock_ends_with(all->items[i], "-generic"))
+			continue;
+		TRY(therock_target_read(ctx, all->items[i], 0, &generic));
+		TRY(therock_target_runs_on(ctx, &generic, one, share));
+		if (*share)
+			TRY(therock_target_runs_on(ctx, &generic, other, share));
+	}
+	return THEROCK_OK;
 }
 
-static therock_status report_code(therock_ctx *ctx, const struct therock_image *image,
-				  const char *name, const struct therock_target *gpu,
-				  therock_severity severity, therock_report *report)
+/*
+ * Adds to *fix the override that would serve, if there is one. A GPU runs the code of the first of
+ * its series, as gfx1032 does that of gfx1030, if LLVM has one generic target for both.
+ */
+static therock_status add_override(therock_ctx *ctx, const struct code *code,
+				   const struct therock_target *gpu, char **fix)
+{
+	struct therock_target first = *gpu;
+	const size_t length = strlen(first.processor);
+	bool runs = false;
+
+	first.processor[length - 1] = '0';
+	TRY(share_generic(ctx, gpu, &first, &runs));
+	if (runs)
+		TRY(serves(ctx, code, &first, &runs));
+	if (!runs)
+		return THEROCK_OK;
+	return therock_sprintf(ctx, fix, "%s; or use the code for %s: " OVERRIDE "=%.*s.%c.0", *fix,
+			       first.processor, (int)(length - strlen("gfx") - 2),
+			       first.processor + strlen("gfx"), first.processor[length - 2]);
+}
+
+static therock_status advise_install(therock_ctx *ctx, const struct code *code,
+				     const struct therock_target *gpu, char **fix)
+{
+	(void)code;
+	return therock_sprintf(ctx, fix, "install the device wheel: pip install rocm-sdk-device-%s",
+			       gpu->processor);
+}
+
+static therock_status advise(therock_ctx *ctx, const struct code *code,
+			     const struct therock_target *gpu, bool partly, char **fix)
 {
 	const struct therock_target_text target = therock_target_text(gpu);
-	AUTO_FREE char *targets = NULL;
+
+	if (code->data && code->data->named)
+		TRY(therock_strdup(ctx, fix, "correct or unset " THEROCK_ROCBLAS_VARIABLE));
+	else if (code->kpacks || code->image->rocm)
+		TRY(advise_install(ctx, code, gpu, fix));
+	else if (code->set)
+		TRY(therock_sprintf(ctx, fix, "compile its source for %s too", target.text));
+	else
+		TRY(therock_sprintf(ctx, fix, "compile %s with --offload-arch=%s",
+				    partly ? "every source file" : "it", target.text));
+	return add_override(ctx, code, gpu, fix);
+}
+
+static therock_status report_gpu(therock_ctx *ctx, const struct code *code,
+				 const struct therock_target *gpu, therock_severity severity,
+				 therock_report *report)
+{
+	const struct therock_target_text target = therock_target_text(gpu);
+	AUTO_FREE char *some = NULL;
 	AUTO_FREE char *fix = NULL;
 	bool partly;
 
-	TRY(any_runs(ctx, &image->binary->targets, gpu, &partly));
-	TRY(therock_list_some(ctx, &image->binary->targets, FEW, "", &targets));
-	if (image->rocm)
-		TRY(therock_sprintf(
-			ctx, &fix,
-			"install a ROCm that was built for it: pip install 'rocm[libraries]' "
-			"rocm-sdk-device-%s",
-			gpu->processor));
-	else
-		TRY(therock_sprintf(ctx, &fix, "compile %s with --offload-arch=%s",
-				    partly ? "every source file" : "it", target.text));
+	TRY(any_runs(ctx, code->targets, gpu, &partly));
+	TRY(advise(ctx, code, gpu, partly, &fix));
+	TRY(therock_list_some(ctx, code->kpacks ? code->kpacks : code->targets,
+			      code->kpacks ? 3 : FEW, "", &some));
+	if (code->kpacks)
+		return therock_report_add(
+			ctx, report, "missing-kpack", severity, fix,
+			"%s keeps its GPU code in %s, and no archive for %s is there", code->name,
+			some, target.text);
+	if (code->data)
+		return therock_report_add(
+			ctx, report, CODE, severity, fix, "%s has no data files for %s in %s%s%s",
+			code->name, target.text, code->data->dir, *some ? ", only for " : "", some);
 	if (partly)
-		return therock_report_add(ctx, report, "no-gpu-code", severity, fix,
-					  "only some of the bundles in %s have code for %s", name,
-					  target.text);
-	return therock_report_add(ctx, report, "no-gpu-code", severity, fix,
-				  "%s has no code for %s, only for %s", name, target.text, targets);
+		return therock_report_add(ctx, report, CODE, severity, fix,
+					  "only some of the bundles in %s have code for %s",
+					  code->name, target.text);
+	return therock_report_add(
+		ctx, report, CODE, severity, fix, "%s %s no code for %s, only for %s", code->name,
+		code->set ? "and the code objects for its other targets have" : "has", target.text,
+		some);
+}
+
+static therock_status judge(therock_ctx *ctx, const struct code *code, therock_report *report)
+{
+	const struct therock_checker *const checker = code->checker;
+	therock_severity severity = THEROCK_SEVERITY_ERROR;
+	bool runs;
+
+	/* A machine often has a small GPU in its CPU too, which nobody means to compute on. */
+	for (size_t i = 0; i < checker->gpu_count && !checker->gpus_named; i++) {
+		TRY(serves(ctx, code, &checker->gpus[i], &runs));
+		severity = runs ? THEROCK_SEVERITY_WARNING : severity;
+	}
+	for (size_t i = 0; i < checker->gpu_count; i++) {
+		TRY(serves(ctx, code, &checker->gpus[i], &runs));
+		if (!runs)
+			TRY(report_gpu(ctx, code, &checker->gpus[i], severity, report));
+	}
+	return THEROCK_OK;
 }
 
 therock_status therock_checker_judge_code(therock_ctx *ctx, struct therock_checker *checker,
 					  struct therock_image *image, const char *name,
 					  therock_report *report)
 {
-	therock_severity severity = THEROCK_SEVERITY_ERROR;
-	bool runs;
+	struct code code = { checker, name, image, .set = NULL };
 
 	if (checker->gpu_count == 0 || therock_node_is_stand_in(image->node))
 		return THEROCK_OK;
-	if (!image->binary)
-		TRY(therock_binary_load(ctx, &checker->loader.view, image->node, name, 0,
-					&image->binary));
-	/* A machine often has a small GPU in its CPU too, which nobody means to compute on. */
-	for (size_t i = 0; i < checker->gpu_count && !checker->gpus_named; i++) {
-		TRY(serves(ctx, image->binary, &checker->gpus[i], &runs));
-		severity = runs ? THEROCK_SEVERITY_WARNING : severity;
-	}
-	for (size_t i = 0; i < checker->gpu_count; i++) {
-		const struct therock_target *const gpu = &checker->gpus[i];
+	TRY(therock_image_read_gpu_code(ctx, &checker->loader, image, name));
+	TRY(therock_checker_code_set(ctx, checker, image, &code.set));
 
-		TRY(serves(ctx, image->binary, gpu, &runs));
-		if (!runs && image->binary->kpacks.count)
-			TRY(report_kpack(ctx, image->binary, name, gpu, severity, report));
-		else if (!runs)
-			TRY(report_code(ctx, image, name, gpu, severity, report));
+	const therock_binary *const binary = image->binary;
+	checker->saw_gpu_code |=
+		image->node->placed && (binary->targets.count || binary->kpacks.count);
+	if (code.set && code.set->first != image->node)
+		return THEROCK_OK;
+	if (code.set) {
+		code.targets = &code.set->targets;
+	} else if (binary->kpacks.count) {
+		code.kpacks = &binary->kpacks;
+		code.targets = &binary->archived;
+	} else {
+		code.targets = &binary->targets;
+		code.bundles = &binary->target_sets;
 	}
-	return THEROCK_OK;
+	return judge(ctx, &code, report);
+}
+
+static therock_status judge_object(therock_ctx *ctx, struct therock_audit *audit,
+				   const struct therock_object *object, const char *name)
+{
+	AUTO_ROCBLAS_DATA struct therock_rocblas_data data = { 0 };
+	const size_t before = audit->report->finding_count;
+
+	TRY(therock_checker_judge_code(ctx, audit->checker, object->image, name, audit->report));
+	if (audit->report->finding_count == before)
+		TRY(therock_rocblas_data_read(ctx, &audit->closure, object, &data));
+	if (!data.dir)
+		return THEROCK_OK;
+	return judge(ctx,
+		     &(struct code){ audit->checker, name, object->image, &data.processors,
+				     .data = &data },
+		     audit->report);
 }
 
 therock_status therock_audit_gpus(therock_ctx *ctx, struct therock_audit *audit)
 {
-	for (size_t i = 0; i < audit->count; i++) {
+	for (size_t i = 0; i < audit->count && audit->checker->gpu_count; i++) {
 		const struct therock_object *const object = audit->objects[i];
-		const therock_status status = therock_checker_judge_code(
-			ctx, audit->checker, object->image, i ? object->path : audit->subject->name,
-			audit->report);
+		const therock_status status =
+			judge_object(ctx, audit, object, i ? object->path : audit->subject->name);
 
 		if (status != THEROCK_E_FORMAT) {
 			TRY(status);
@@ -184,7 +289,7 @@ therock_status therock_audit_gpus(therock_ctx *ctx, struct therock_audit *audit)
 		}
 
 		const char *const message = therock_error_message(ctx);
-		TRY(therock_report_add(ctx, audit->report, "no-gpu-code", THEROCK_SEVERITY_ERROR,
+		TRY(therock_report_add(ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR,
 				       "copy or build it again", "%.*s",
 				       (int)strcspn(message, "\n"), message));
 	}

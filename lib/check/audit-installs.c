@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* Findings on which ROCm the closure has: two installs, two copies, or not the intended one. */
-#include "check/audit.h"
+#include "check/installed.h"
+#include "check/nearby.h"
 #include "core/path.h"
 #include "core/text.h"
-
-#define WHEEL_DIR "/_rocm_sdk_"
+#include "install/sdk.h"
 
 static char *last_of(char *text, const char *part)
 {
@@ -27,10 +27,11 @@ static void cut_to_install(char *dir)
 	/* These give each component a prefix of its own. */
 	static const char *const stores[] = { "/nix/store/", "/gnu/store/", "/opt/spack/" };
 	static const char *const support[] = { "/rocm_sysdeps/lib", "/host-math/lib", "/llvm/lib" };
-	char *at = strstr(dir, WHEEL_DIR);
+	const char *const wheel = therock_sdk_find(dir);
+	char *at;
 
-	if (at) {
-		*at = '\0';
+	if (wheel && wheel > dir) {
+		dir[wheel - dir - 1] = '\0';
 		/* Both halves of a split between lib and lib64 are one environment. */
 		if ((at = last_of(dir, "/lib64/python")))
 			memmove(at + 4, at + 6, strlen(at + 6) + 1);
@@ -84,25 +85,76 @@ static therock_status find_home(therock_ctx *ctx, struct therock_view *view,
 	return install_of(ctx, view, real, &home->real);
 }
 
+/* How to make the loader take the library other from the install of the library one. */
+static therock_status advise_mixed(therock_ctx *ctx, const struct therock_audit *audit,
+				   const struct therock_object *one, const char *home,
+				   const struct therock_object *other, char **fix)
+{
+	const char *const name = therock_object_name(other);
+	const struct therock_object *const asker = other->loader ? other->loader : one;
+	struct therock_candidate found = { 0 };
+	const therock_install *install;
+
+	if (other->via == THEROCK_VIA_ENVIRONMENT || one->via == THEROCK_VIA_ENVIRONMENT)
+		return therock_strdup(ctx, fix, "take ROCm's directories out of LD_LIBRARY_PATH");
+	TRY(therock_checker_install_at(ctx, audit->checker, home, &install));
+	TRY(therock_audit_try_dir(ctx, audit, one->origin, name, &found));
+	EACH(dir, install ? therock_install_libdirs(install) : NULL)
+		if (!found.dir)
+			TRY(therock_audit_try_dir(ctx, audit, dir, name, &found));
+	if (!found.dir)
+		return therock_sprintf(
+			ctx, fix,
+			"install %s in %s too, and see that the search list of %s reaches it", name,
+			home, therock_object_name(asker));
+	if (other->via == THEROCK_VIA_CACHE || other->via == THEROCK_VIA_DEFAULT) {
+		TRY(therock_audit_advise_entry(ctx, audit, asker, found.dir, fix));
+		return therock_sprintf(ctx, fix, "%s has it too; %s", found.dir->path, *fix);
+	}
+	return therock_sprintf(
+		ctx, fix, "%s has it too; put that directory before %s in the search list of %s",
+		found.dir->path, other->entry ? other->entry : other->origin,
+		therock_object_name(asker));
+}
+
 static therock_status report_mixed(therock_ctx *ctx, struct therock_audit *audit,
 				   const struct therock_object *one, const struct home *first,
 				   const struct therock_object *other, const struct home *second)
 {
 	AUTO_FREE char *fix = NULL;
 
-	if (other->via == THEROCK_VIA_ENVIRONMENT || one->via == THEROCK_VIA_ENVIRONMENT)
-		TRY(therock_strdup(ctx, &fix, "take ROCm's directories out of LD_LIBRARY_PATH"));
-	else
-		TRY(therock_sprintf(
-			ctx, &fix,
-			"install %s in %s too, and see that the search list of %s reaches it",
-			therock_object_name(other), first->opened,
-			therock_object_name(other->loader ? other->loader : one)));
+	TRY(advise_mixed(ctx, audit, one, first->opened, other, &fix));
 	return therock_report_add(ctx, audit->report, "mixed-installs", THEROCK_SEVERITY_WARNING,
 				  fix,
 				  "two ROCm installs are loaded: %s is from %s, and %s from %s",
 				  therock_object_name(one), first->opened,
 				  therock_object_name(other), second->opened);
+}
+
+static bool is_of_rocm(const struct therock_object *object)
+{
+	return object->image->rocm || therock_sdk_find(object->path);
+}
+
+/* The loader never opens one inode twice, so two objects are always two copies. */
+static bool are_copies(const struct therock_image *a, const struct therock_image *b)
+{
+	if (a->rocm && b->rocm)
+		return strcmp(a->rocm, b->rocm) == 0;
+	return a->links.soname && b->links.soname && strcmp(a->links.soname, b->links.soname) == 0;
+}
+
+/* A copy of a ROCm library that was loaded before it, or NULL. */
+static const struct therock_object *earlier_copy(const struct therock_audit *audit,
+						 const struct therock_object *object)
+{
+	const struct therock_closure *const closure = &audit->closure;
+
+	for (size_t i = 0; i < closure->count && closure->objects[i] != object; i++)
+		if (are_copies(object->image, closure->objects[i]->image) &&
+		    (is_of_rocm(object) || is_of_rocm(closure->objects[i])))
+			return closure->objects[i];
+	return NULL;
 }
 
 static therock_status find_mixed(therock_ctx *ctx, struct therock_audit *audit)
@@ -114,16 +166,20 @@ static therock_status find_mixed(therock_ctx *ctx, struct therock_audit *audit)
 
 	for (size_t i = 0; i < audit->count; i++) {
 		const struct therock_object *const object = audit->objects[i];
-		bool counts = true;
+		const therock_install *install = NULL;
 
-		if (!object->image->rocm)
+		/* A second copy has a finding of its own. */
+		if (!object->image->rocm || object->via == THEROCK_VIA_PROVIDED ||
+		    earlier_copy(audit, object))
 			continue;
 		TRY(find_home(ctx, view, object, one ? &home : &first));
 		/* A component that was just built belongs to no install yet. */
-		if (i == 0 && !strstr(object->path, WHEEL_DIR))
-			TRY(therock_checker_is_install(ctx, audit->checker, first.opened, &counts));
+		const bool built = i == 0 && !therock_sdk_find(object->path);
+		if (built)
+			TRY(therock_checker_install_at(ctx, audit->checker, first.opened,
+						       &install));
 		if (!one)
-			one = counts ? object : NULL;
+			one = !built || install ? object : NULL;
 		else if (strcmp(home.opened, first.opened) != 0 &&
 			 strcmp(home.real, first.real) != 0)
 			return report_mixed(ctx, audit, one, &first, object, &home);
@@ -131,38 +187,31 @@ static therock_status find_mixed(therock_ctx *ctx, struct therock_audit *audit)
 	return THEROCK_OK;
 }
 
-static bool is_of_rocm(const struct therock_object *object)
+static therock_status find_copy(therock_ctx *ctx, struct therock_audit *audit,
+				const struct therock_object *object)
 {
-	return object->image->rocm || strstr(object->path, WHEEL_DIR);
-}
+	const struct therock_object *const other = earlier_copy(audit, object);
+	AUTO_FREE char *fix = NULL;
 
-/* The loader never opens one inode twice, so two objects are always two copies. */
-static bool are_copies(const struct therock_image *a, const struct therock_image *b)
-{
-	if (a->rocm && b->rocm)
-		return strcmp(a->rocm, b->rocm) == 0;
-	return a->links.soname && b->links.soname && strcmp(a->links.soname, b->links.soname) == 0;
-}
+	if (!other)
+		return THEROCK_OK;
 
-static therock_status find_copy(therock_ctx *ctx, struct therock_audit *audit, size_t index)
-{
-	const struct therock_object *const object = audit->objects[index];
-
-	for (size_t i = 0; i < index; i++) {
-		const struct therock_object *const other = audit->objects[i];
-
-		if (!are_copies(object->image, other->image) ||
-		    !(is_of_rocm(object) || is_of_rocm(other)))
-			continue;
-		return therock_report_add(
-			ctx, audit->report, "duplicate-runtime", THEROCK_SEVERITY_ERROR,
-			"build every library against one ROCm and its SONAMEs, bundle no copy of "
-			"it, "
-			"and keep _rocm_sdk_devel off every search list",
-			"two copies of one ROCm library are loaded: %s, and %s for %s", other->path,
-			object->path, therock_object_name(object->loader ? object->loader : other));
-	}
-	return THEROCK_OK;
+	const char *const asker = therock_object_name(object->loader ? object->loader : other);
+	if (therock_sdk_kind(object->path) == THEROCK_SDK_DEVEL ||
+	    therock_sdk_kind(other->path) == THEROCK_SDK_DEVEL)
+		TRY(therock_strdup(ctx, &fix,
+				   "keep " THEROCK_SDK_DEVEL_DIR " off every search list"));
+	else
+		TRY(therock_sprintf(ctx, &fix,
+				    "build every library against one ROCm, so that %s also asks "
+				    "for %s, and bundle no copy of ROCm",
+				    asker,
+				    other->image->links.soname ? other->image->links.soname
+							       : therock_object_name(other)));
+	return therock_report_add(ctx, audit->report, "duplicate-runtime", THEROCK_SEVERITY_ERROR,
+				  fix,
+				  "two copies of one ROCm library are loaded: %s, and %s for %s",
+				  other->path, object->path, asker);
 }
 
 therock_status therock_audit_installs(therock_ctx *ctx, struct therock_audit *audit)
@@ -171,17 +220,15 @@ therock_status therock_audit_installs(therock_ctx *ctx, struct therock_audit *au
 	for (size_t i = 1; i < audit->count; i++) {
 		const struct therock_object *const object = audit->objects[i];
 
-		TRY(find_copy(ctx, audit, i));
+		TRY(find_copy(ctx, audit, object));
 		if (object->shadowed)
-			TRY(therock_report_add(ctx, audit->report, "shadowed",
-					       THEROCK_SEVERITY_WARNING,
-					       "take that directory out of LD_LIBRARY_PATH, or "
-					       "link with --dtags=rpath, "
-					       "which comes before it",
-					       "LD_LIBRARY_PATH gives %s in place of %s, which the "
-					       "RUNPATH of %s names",
-					       object->path, object->shadowed,
-					       therock_object_name(object->loader)));
+			TRY(therock_report_add(
+				ctx, audit->report, "shadowed", THEROCK_SEVERITY_WARNING,
+				"take that directory out of LD_LIBRARY_PATH, or link with "
+				"$(therock-config --rpaths --dtags=rpath), which comes before it",
+				"LD_LIBRARY_PATH gives %s in place of %s, which the RUNPATH of %s names",
+				object->path, object->shadowed,
+				therock_object_name(object->loader)));
 	}
 	return THEROCK_OK;
 }

@@ -3,7 +3,7 @@
 #include "check/audit.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "rpath/entry.h"
+#include "elf/runpath.h"
 
 enum {
 	FEW = 4,
@@ -66,27 +66,27 @@ static therock_status is_build_path(therock_ctx *ctx, const struct therock_audit
 	TRY(therock_closure_expand(ctx, &audit->closure, audit->objects[0], entry, &path));
 	TRY(therock_view_find(ctx, view, NULL, path, &dir));
 	if (!therock_node_is(dir, S_IFDIR) || file->placed) {
-		*built = therock_entry_kind(entry) == THEROCK_ENTRY_TRANSIENT ||
+		*built = therock_runpath_kind(entry) == THEROCK_RUNPATH_TRANSIENT ||
 			 therock_path_below(entry, "/home") || therock_path_below(entry, "/root") ||
 			 strstr(entry, "/site-packages");
 		return THEROCK_OK;
 	}
 	TRY(is_in_tree(ctx, view, dir, file, built, &installed));
-	*built = !installed && (*built || (therock_entry_names_build(entry) &&
+	*built = !installed && (*built || (therock_runpath_in_build_dir(entry) &&
 					   !therock_path_below(entry, "/opt")));
 	return THEROCK_OK;
 }
 
 static therock_status sort_entry(therock_ctx *ctx, struct review *review, const char *entry)
 {
-	const enum therock_entry_kind kind = therock_entry_kind(entry);
-	bool built = kind == THEROCK_ENTRY_SANDBOX;
+	const enum therock_runpath_kind kind = therock_runpath_kind(entry);
+	bool built = kind == THEROCK_RUNPATH_SANDBOX;
 
-	if (kind == THEROCK_ENTRY_MANGLED)
+	if (kind == THEROCK_RUNPATH_MANGLED)
 		return therock_list_add(ctx, &review->mangled, entry);
-	if (kind == THEROCK_ENTRY_UNSAFE)
+	if (kind == THEROCK_RUNPATH_UNSAFE)
 		return therock_list_add(ctx, &review->unsafe, entry);
-	if (kind == THEROCK_ENTRY_ABSOLUTE || kind == THEROCK_ENTRY_TRANSIENT)
+	if (kind == THEROCK_RUNPATH_ABSOLUTE || kind == THEROCK_RUNPATH_TRANSIENT)
 		TRY(is_build_path(ctx, review->audit, entry, &built));
 	return built ? therock_list_add(ctx, &review->built, entry) : THEROCK_OK;
 }

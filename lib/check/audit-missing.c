@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The finding missing-library, and the search for its cause. */
-#include "check/audit.h"
+#include "check/installed.h"
+#include "check/nearby.h"
+#include "check/packages.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "elf/runpath.h"
+#include "install/sdk.h"
 
 #define CODE "missing-library"
 
@@ -29,140 +33,101 @@ static struct therock_view *view_of(const struct inquiry *inquiry)
 	return &inquiry->audit->checker->loader.view;
 }
 
-static therock_status add_places(therock_ctx *ctx, const struct therock_places *places,
-				 therock_list *dirs)
+/* Whether an entry would lead to dir, if it went up by another number of directories. */
+static bool differs_in_depth(const char *entry, const char *dir)
 {
-	for (size_t i = 0; places && i < places->count; i++)
-		if (!places->items[i].subdir)
-			TRY(therock_list_add(ctx, dirs, places->items[i].dir->path));
+	const size_t origin = therock_runpath_token(entry, "ORIGIN");
+	const char *rest = entry + origin;
+
+	while (therock_after(rest, "/../"))
+		rest += strlen("/..");
+	return origin && therock_sdk_find(rest) && therock_ends_with(dir, rest);
+}
+
+static therock_status why_unreached(therock_ctx *ctx, const struct inquiry *inquiry,
+				    const struct therock_node *dir, const char **why)
+{
+	const struct therock_object *const first = inquiry->audit->objects[0];
+	const struct therock_image *const asker = inquiry->edge->from->image;
+	const char *const list = asker->links.runpath ? asker->links.runpath : asker->links.rpath;
+	AUTO_LIST therock_list entries = { 0 };
+	bool inherited = false;
+	bool depth = false;
+
+	TRY(therock_entries_split(ctx, inquiry->asker, list, &entries));
+	EACH(entry, &entries)
+		depth |= differs_in_depth(entry, dir->path);
+	for (size_t i = 0; first->places && i < first->places->count; i++)
+		inherited |= first->places->items[i].dir == dir && inquiry->edge->from != first;
+	if (inherited)
+		*why = "the checked file's list has that directory, but a RUNPATH is not "
+		       "inherited, and a library that has one inherits no RPATH";
+	else if (strstr(dir->path, "/python3") && strstr(asker->node->path, "/python3") &&
+		 !strstr(dir->path, "/lib64/python3") !=
+			 !strstr(asker->node->path, "/lib64/python3"))
+		*why = "the environment is split between lib and lib64";
+	else if (depth)
+		*why = "the list does not reach it from the file's depth";
+	else if (!list)
+		*why = "the file has no RUNPATH";
+	else if (therock_ends_with(dir->path, "/rocm_sysdeps/lib"))
+		*why = "ROCm keeps its own dependencies in rocm_sysdeps/lib, which the list lacks";
+	else if (therock_sdk_kind(dir->path) == THEROCK_SDK_FAMILY)
+		*why = "the list does not reach that GPU family's wheel";
+	else
+		*why = "the list has no entry for that directory";
 	return THEROCK_OK;
 }
 
-static therock_status list_dirs(therock_ctx *ctx, struct inquiry *inquiry)
+/* Sets the fix if the library is one that a package such as torch loads for its extensions. */
+static therock_status advise_host(therock_ctx *ctx, struct inquiry *inquiry)
 {
-	const struct therock_object *const asker = inquiry->edge->from;
-	const struct therock_view *const view = view_of(inquiry);
-	therock_list *const others = &inquiry->others;
-	struct therock_source source = { 0 };
+	AUTO_LIST therock_list patterns = { 0 };
+	AUTO_FREE char *option = NULL;
+	const char *host;
 
-	while (therock_closure_next_source(&inquiry->audit->closure, asker, &source))
-		TRY(add_places(ctx, source.places, &inquiry->searched));
-	TRY(therock_list_drop_repeats(ctx, &inquiry->searched));
-	TRY(add_places(ctx, inquiry->audit->objects[0]->places, others));
-	TRY(therock_list_add(ctx, others, asker->image->node->parent->path));
-	for (size_t i = 0; i < view->placed_count; i++)
-		if (strcmp(therock_path_base(view->placed[i]->path), inquiry->edge->name) == 0)
-			TRY(therock_list_add(ctx, others, view->placed[i]->parent->path));
-	EACH(dir, &inquiry->searched)
-		TRY(therock_list_addf(ctx, others, "%s/rocm_sysdeps/lib", dir));
-	return therock_checker_rocm_dirs(ctx, inquiry->audit->checker, asker->image->node, others);
-}
-
-/* Sets *dir if it has a library of that name that the loader would take. */
-static therock_status holds(therock_ctx *ctx, const struct inquiry *inquiry, const char *path,
-			    const char *name, struct therock_node **dir)
-{
-	struct therock_loader *const loader = &inquiry->audit->checker->loader;
-	struct therock_node *file = NULL;
-	struct therock_image *image = NULL;
-
-	TRY(therock_view_find(ctx, &loader->view, NULL, path, dir));
-	if (*dir)
-		TRY(therock_view_find(ctx, &loader->view, *dir, name, &file));
-	if (therock_node_is(file, S_IFREG))
-		TRY(therock_loader_image(ctx, loader, file, file->path, &image));
-	if (!image || image->problem ||
-	    (loader->without_rocm && image->rocm && !image->node->placed) ||
-	    (image->is_elf && !therock_abi_same(image->abi, inquiry->audit->closure.system->abi)))
-		*dir = NULL;
-	return THEROCK_OK;
-}
-
-static bool is_above(const struct therock_node *dir, const struct therock_node *node)
-{
-	return therock_path_below(node->path, dir->path) != NULL;
-}
-
-/* The entry that leads from origin to dir: a relative one, if the two are installed together. */
-static therock_status entry_to(therock_ctx *ctx, const struct therock_view *view,
-			       const struct therock_node *origin, const struct therock_node *dir,
-			       char **entry)
-{
-	const char *const inside = therock_path_below(dir->path, view->sysroot);
-	const bool in_site =
-		dir->placed || strstr(dir->path, "/_rocm_sdk_") || strstr(dir->path, "-packages/");
-	const struct therock_node *common = origin;
-
-	TRY(therock_strdup(ctx, entry, "$ORIGIN"));
-	for (; !is_above(common, dir); common = common->parent)
-		TRY(therock_sprintf(ctx, entry, "%s/..", *entry));
-
-	const char *const rest = dir->path + strlen(common->path);
-	const char *const lib = strstr(rest, "/lib");
-	/* Two sites of one environment part at its lib directory, or below it. */
-	const bool together = in_site && (!strstr(rest, "-packages/") || lib == rest ||
-					  therock_after(rest, "/python"));
-	if ((common == origin || together) && strlen(common->path) > strlen(view->sysroot))
-		return therock_sprintf(ctx, entry, "%s%s", *entry, rest);
-	return therock_strdup(ctx, entry, inside ? inside : dir->path);
-}
-
-static const char *why_unreached(const struct inquiry *inquiry, const struct therock_node *dir)
-{
-	const struct therock_places *const first = inquiry->audit->objects[0]->places;
-	const char *const asker = inquiry->edge->from->image->node->path;
-
-	for (size_t i = 0; first && i < first->count; i++)
-		if (first->items[i].dir == dir && inquiry->edge->from != inquiry->audit->objects[0])
-			return "the checked file's list has that directory, but a RUNPATH is not "
-			       "inherited, and a library that has one inherits no RPATH";
-	if (therock_ends_with(dir->path, "/rocm_sysdeps/lib"))
-		return "ROCm keeps its own dependencies in rocm_sysdeps/lib, which the list lacks";
-	if (strstr(dir->path, "/python3") && strstr(asker, "/python3") &&
-	    !strstr(dir->path, "/lib64/python3") != !strstr(asker, "/lib64/python3"))
-		return "the environment is split between lib and lib64";
-	if (strstr(dir->path, "/_rocm_sdk_libraries_"))
-		return "the list does not reach that GPU family's wheel";
-	return strstr(dir->path, "/_rocm_sdk_") ? "the list does not reach it from the file's depth"
-						: "no search list reaches that directory";
+	TRY(therock_host_of_library(ctx, inquiry->edge->name, &host, &patterns));
+	if (!host)
+		return THEROCK_OK;
+	TRY(therock_list_join(ctx, &patterns, ",", &option));
+	TRY(therock_shell_word(ctx, option, &option));
+	return therock_sprintf(ctx, &inquiry->fix,
+			       "%s supplies it, so do not bundle it: import %s first, and check "
+			       "with: therock check --provided=%s",
+			       host, host, option);
 }
 
 static therock_status explain_elsewhere(therock_ctx *ctx, struct inquiry *inquiry,
 					const struct therock_node *dir)
 {
-	AUTO_LIST therock_list words = { 0 };
-	AUTO_FREE char *entry = NULL;
-	AUTO_FREE char *quoted = NULL;
-	struct therock_node *origin;
+	const struct therock_object *const asker = inquiry->edge->from;
+	AUTO_FREE char *package = NULL;
+	const char *why;
 
-	TRY(therock_sprintf(ctx, &inquiry->cause, ", but %s has it: %s", dir->path,
-			    why_unreached(inquiry, dir)));
-	TRY(therock_view_find(ctx, view_of(inquiry), NULL, inquiry->edge->from->origin, &origin));
-	TRY(entry_to(ctx, view_of(inquiry), origin ? origin : view_of(inquiry)->top, dir, &entry));
-	if (inquiry->edge->from->image->node->placed)
-		return therock_sprintf(ctx, &inquiry->fix, "%s the RUNPATH of %s the entry %s",
-				       strstr(entry, "/_rocm_sdk_")
-					       ? "run 'therock wheel repair', or give"
-					       : "give",
-				       inquiry->asker, entry);
-	TRY(therock_list_addf(ctx, &words, "--add=%s", entry));
-	TRY(therock_list_add(ctx, &words, inquiry->edge->from->path));
-	if (therock_flags_text(ctx, &words, THEROCK_FORMAT_SHELL, &quoted) == THEROCK_E_NO_MEMORY)
-		return THEROCK_E_NO_MEMORY;
-	if (!quoted || strchr(entry, ':'))
-		return therock_strdup(ctx, &inquiry->fix,
-				      "rename that directory, and add it to the RUNPATH");
-	return therock_sprintf(ctx, &inquiry->fix, "add it to the list: therock patch %s", quoted);
+	TRY(why_unreached(ctx, inquiry, dir, &why));
+	TRY(therock_checker_package_of(ctx, inquiry->audit->checker, asker->image->node, dir,
+				       &package));
+	if (!package) {
+		TRY(therock_sprintf(ctx, &inquiry->cause, ", but %s has it: %s", dir->path, why));
+		return therock_audit_advise_entry(ctx, inquiry->audit, asker, dir, &inquiry->fix);
+	}
+	TRY(therock_sprintf(ctx, &inquiry->cause, ", but the package %s has it, in %s", package,
+			    dir->path));
+	TRY(advise_host(ctx, inquiry));
+	if (inquiry->fix)
+		return THEROCK_OK;
+	TRY(therock_audit_advise_entry(ctx, inquiry->audit, asker, dir, &inquiry->fix));
+	return therock_sprintf(ctx, &inquiry->fix, "require %s, and %s", package, inquiry->fix);
 }
 
 static therock_status look_elsewhere(therock_ctx *ctx, struct inquiry *inquiry)
 {
 	EACH(path, &inquiry->others) {
-		struct therock_node *dir;
+		struct therock_candidate found;
 
-		TRY(holds(ctx, inquiry, path, inquiry->edge->name, &dir));
-		if (dir && !therock_list_has(&inquiry->searched, dir->path))
-			return explain_elsewhere(ctx, inquiry, dir);
+		TRY(therock_audit_try_dir(ctx, inquiry->audit, path, inquiry->edge->name, &found));
+		if (found.dir && !therock_list_has(&inquiry->searched, found.dir->path))
+			return explain_elsewhere(ctx, inquiry, found.dir);
 	}
 	return THEROCK_OK;
 }
@@ -181,11 +146,11 @@ static therock_status try_version(therock_ctx *ctx, struct inquiry *inquiry, con
 {
 	const char *const wanted = inquiry->edge->name;
 	const char *const rest = therock_after(name, wanted);
-	struct therock_node *dir = NULL;
+	struct therock_candidate found = { 0 };
 
 	if (!inquiry->cause && is_other_version(wanted, name))
-		TRY(holds(ctx, inquiry, path, name, &dir));
-	if (!dir)
+		TRY(therock_audit_try_dir(ctx, inquiry->audit, path, name, &found));
+	if (!found.dir)
 		return THEROCK_OK;
 	TRY(therock_sprintf(ctx, &inquiry->cause, "; only another version is there: %s/%s", path,
 			    name));
@@ -242,6 +207,13 @@ static therock_status explain_passed_over(therock_ctx *ctx, struct inquiry *inqu
 		ours.text);
 }
 
+static therock_status advise_rocm(therock_ctx *ctx, struct inquiry *inquiry)
+{
+	return therock_strdup(ctx, &inquiry->fix,
+			      "install ROCm (pip install 'rocm[libraries]', or the distribution's "
+			      "packages), and link with $(therock-config --rpaths)");
+}
+
 static therock_status give_general_fix(therock_ctx *ctx, struct inquiry *inquiry)
 {
 	const struct therock_system *const system = inquiry->audit->closure.system;
@@ -249,33 +221,45 @@ static therock_status give_general_fix(therock_ctx *ctx, struct inquiry *inquiry
 		"install it, or add its directory to the RUNPATH with 'therock patch --add=DIR'";
 	AUTO_FREE char *rocm = NULL;
 
+	TRY(advise_host(ctx, inquiry));
+	if (inquiry->fix)
+		return THEROCK_OK;
 	TRY(therock_rocm_stem(ctx, inquiry->edge->name, &rocm));
 	if (strchr(inquiry->edge->name, '/'))
-		fix = "give that library a SONAME and link again, so that only its name is "
-		      "recorded";
-	else if (!system->loader && !therock_abi_is_native(system->abi))
+		fix = "give that library a SONAME and link again, so that only its name is recorded";
+	else if (!system->loader && !therock_abi_is_native(system->abi) &&
+		 !inquiry->edge->from->image->node->placed)
 		fix = "the file is for another machine: name that machine's files with "
 		      "--sysroot=DIR";
 	else if (rocm)
-		fix = "install ROCm (pip install 'rocm[libraries]', or the distribution's "
-		      "packages), "
-		      "and link with $(therock-config --rpaths)";
-	else if (inquiry->audit->checker->loader.without_rocm)
-		fix = "put it in the wheel, as auditwheel does; if another package brings it, "
-		      "check "
-		      "with --site=DIR";
+		return advise_rocm(ctx, inquiry);
+	else if (inquiry->audit->checker->loader.other_machine || inquiry->edge->barred)
+		fix = "put it in the wheel with 'auditwheel repair $(therock wheel excludes WHEEL) "
+		      "WHEEL'; if another package supplies it, check with --provided or --site";
 	return therock_strdup(ctx, &inquiry->fix, fix);
 }
 
 static therock_status find_cause(therock_ctx *ctx, struct inquiry *inquiry)
 {
-	if (strchr(inquiry->edge->name, '/'))
-		return THEROCK_OK;
-	TRY(list_dirs(ctx, inquiry));
-	TRY(look_elsewhere(ctx, inquiry));
-	if (!inquiry->cause && inquiry->edge->foreign)
+	const struct therock_edge *const edge = inquiry->edge;
+
+	if (!strchr(edge->name, '/')) {
+		TRY(therock_audit_searched_dirs(ctx, inquiry->audit, edge->from,
+						&inquiry->searched));
+		TRY(therock_audit_other_dirs(ctx, inquiry->audit, edge->from, edge->name,
+					     &inquiry->others));
+		TRY(look_elsewhere(ctx, inquiry));
+	}
+	if (!inquiry->cause && edge->barred)
+		TRY(therock_sprintf(ctx, &inquiry->cause,
+				    ": this machine has %s, but the tag %s does not let a wheel "
+				    "count on it",
+				    edge->barred->node->path,
+				    inquiry->audit->checker->loader.policy->name));
+	if (!inquiry->cause && edge->foreign)
 		TRY(explain_passed_over(ctx, inquiry));
-	return inquiry->cause ? THEROCK_OK : look_for_versions(ctx, inquiry);
+	return inquiry->cause || strchr(edge->name, '/') ? THEROCK_OK
+							 : look_for_versions(ctx, inquiry);
 }
 
 static therock_status report_edge(therock_ctx *ctx, struct therock_audit *audit,
@@ -283,19 +267,23 @@ static therock_status report_edge(therock_ctx *ctx, struct therock_audit *audit,
 {
 	AUTO(clear_inquiry)
 	struct inquiry inquiry = { audit, edge, .asker = therock_object_name(edge->from) };
+	const char *const how = edge->opened_later ? "opened at run time" : "needed";
 
 	if (edge->refusal)
 		return therock_report_add(
-			ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR,
-			"replace or remove that file: the loader looks no further",
-			"%s, needed by %s, cannot be loaded: %s", edge->name, inquiry.asker,
+			ctx, audit->report, edge->unmappable ? "unloadable" : CODE,
+			THEROCK_SEVERITY_ERROR,
+			edge->unmappable
+				? THEROCK_UNLOADABLE_FIX
+				: "replace or remove that file: the loader looks no further",
+			"%s, %s by %s, cannot be loaded: %s", edge->name, how, inquiry.asker,
 			edge->refusal);
 	if (audit->report->finding_count < THEROCK_MAX_EXPLAINED)
 		TRY(find_cause(ctx, &inquiry));
 	if (!inquiry.fix)
 		TRY(give_general_fix(ctx, &inquiry));
 	return therock_report_add(ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR, inquiry.fix,
-				  "%s, needed by %s, is not found%s", edge->name, inquiry.asker,
+				  "%s, %s by %s, is not found%s", edge->name, how, inquiry.asker,
 				  inquiry.cause ? inquiry.cause : "");
 }
 
@@ -305,7 +293,7 @@ static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *
 	const struct therock_node *const loader = audit->closure.system->loader;
 
 	if (audit->closure.interpreter || (loader && loader->placed) || !image->links.interpreter ||
-	    !therock_elf_is_program(&image->header, &image->links))
+	    !image->is_program)
 		return THEROCK_OK;
 	return therock_report_add(
 		ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR,
@@ -316,8 +304,8 @@ static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *
 }
 
 /* A library that was already missing may, for another asker, meet a file that is in the way. */
-static bool is_news(const struct therock_audit *audit, const therock_dependency *dependency,
-		    const struct therock_edge *edge)
+static bool needs_finding(const struct therock_audit *audit, const therock_dependency *dependency,
+			  const struct therock_edge *edge)
 {
 	const therock_report *const report = audit->report;
 
@@ -333,19 +321,9 @@ static bool is_news(const struct therock_audit *audit, const therock_dependency 
 
 therock_status therock_audit_missing(therock_ctx *ctx, struct therock_audit *audit)
 {
-	const therock_dependency *dependency = audit->report->dependencies;
-
 	TRY(check_interpreter(ctx, audit));
-	for (size_t i = 0; i < audit->count; i++) {
-		const struct therock_object *const object = audit->objects[i];
-
-		for (size_t j = 0; j < object->image->links.needed.count; j++) {
-			const struct therock_edge *const edge =
-				&audit->closure.edges[object->first_edge + j];
-
-			if (is_news(audit, dependency++, edge))
-				TRY(report_edge(ctx, audit, edge));
-		}
-	}
+	for (size_t i = 0; i < audit->report->dependency_count; i++)
+		if (needs_finding(audit, &audit->report->dependencies[i], audit->edges[i]))
+			TRY(report_edge(ctx, audit, audit->edges[i]));
 	return THEROCK_OK;
 }

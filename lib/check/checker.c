@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Checking files, one or many. */
-#include "check/audit.h"
+#include "check/code-sets.h"
+#include "check/installed.h"
 #include "core/context.h"
-#include "install/install.h"
+
+enum {
+	MAX_IMPORTERS = 8 /* that are tried for one library */
+};
 
 static therock_status read_exports(therock_ctx *ctx, struct therock_checker *checker,
 				   const char *text)
@@ -27,6 +31,10 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 
 	TRY(therock_options_read(ctx, &own, sizeof own, options));
 	TRY(therock_options_read(ctx, &rpath, sizeof rpath, own.rpath));
+	if (own.flags & ~(uint64_t)THEROCK_CHECK_NO_SYMBOLS)
+		return FAIL(ctx, THEROCK_E_INVALID, "unknown check flags %#llx",
+			    (unsigned long long)own.flags);
+	checker->symbols = !(own.flags & THEROCK_CHECK_NO_SYMBOLS);
 	checker->dtags = rpath.dtags;
 	/* ROCm is looked for only to explain a miss, but a wrong --rocm is always an error. */
 	if (therock_ctx_rocm(ctx))
@@ -37,12 +45,21 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 		TRY(read_exports(ctx, checker, own.exports));
 	if (!(checker->flags & THEROCK_CHECKER_DEPENDENCIES_ONLY))
 		TRY(therock_checker_read_gpus(ctx, checker, own.gpus));
-	return therock_loader_start(ctx, &checker->loader);
+	if (own.ignore)
+		TRY(therock_codes_read(ctx, own.ignore, &checker->ignored));
+	TRY(therock_loader_start(ctx, &checker->loader));
+	if (own.provided)
+		TRY(therock_loader_provide(ctx, &checker->loader, own.provided));
+	for (const char *const *path = own.preload; path && *path; path++)
+		TRY(therock_loader_preload(ctx, &checker->loader, *path));
+	return THEROCK_OK;
 }
 
 void therock_checker_clear(struct therock_checker *checker)
 {
-	therock_checker_forget_installs(checker);
+	therock_checker_forget_installed(checker);
+	therock_map_clear(&checker->code_sets, therock_code_set_free);
+	therock_list_clear(&checker->ignored);
 	therock_loader_clear(&checker->loader);
 	therock_list_clear(&checker->exports);
 	therock_list_free(checker->expected);
@@ -85,7 +102,12 @@ void therock_checker_set_policy(therock_checker *checker, const struct therock_p
 therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
 					therock_report *report)
 {
-	(void)ctx, (void)checker, (void)report;
+	if (checker->gpus_named && !checker->saw_gpu_code &&
+	    !therock_list_has(&checker->ignored, "no-gpu-code"))
+		therock_log(ctx, THEROCK_LOG_NOTE,
+			    "the wheel has no GPU code at all, so there is none to compare with "
+			    "the targets");
+	therock_report_drop(report, &checker->ignored);
 	return THEROCK_OK;
 }
 
@@ -93,6 +115,7 @@ static void clear_audit(struct therock_audit *audit)
 {
 	therock_closure_clear(&audit->closure);
 	free(audit->objects);
+	free(audit->edges);
 }
 
 static therock_status find_image(therock_ctx *ctx, struct therock_checker *checker,
@@ -144,29 +167,37 @@ therock_status therock_checker_add_importer(therock_ctx *ctx, struct therock_che
 	/* Its own check will say what is wrong with it. */
 	if (status != THEROCK_OK || closure.missing)
 		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
-	for (size_t i = 1; i < closure.count; i++) {
+	for (size_t i = 0; i < closure.count; i++) {
 		struct therock_image *const image = closure.objects[i]->image;
 
-		if (image->node->placed && !image->importer)
-			TRY(therock_strdup(ctx, &image->importer, path));
+		if (image->node->placed && image != closure.first->image)
+			TRY(therock_list_add(ctx, &image->importers, path));
 	}
 	return THEROCK_OK;
 }
 
+/* Loads a file on its own, or else as the first importer with which it lacks nothing. */
 static therock_status trace(therock_ctx *ctx, struct therock_audit *audit,
 			    struct therock_image *image, const char *absolute)
 {
+	struct therock_checker *const checker = audit->checker;
 	struct therock_closure *const closure = &audit->closure;
-	size_t first = 0;
+	bool whole = true;
 
-	TRY(therock_closure_load(ctx, &audit->checker->loader, image, absolute, closure));
-	if (closure->missing && image->importer) {
+	TRY(therock_closure_load(ctx, &checker->loader, image, absolute, closure));
+	if (image->importers.count)
+		TRY(therock_closure_stands_alone(ctx, checker, closure, &whole));
+	for (size_t i = 0; i < image->importers.count && i < MAX_IMPORTERS && !whole; i++) {
 		therock_closure_clear(closure);
-		TRY(load_path(ctx, audit->checker, image->importer, closure));
-		while (first + 1 < closure->count && closure->objects[first]->image != image)
-			first++;
+		TRY(load_path(ctx, checker, image->importers.items[i], closure));
+		TRY(therock_closure_stands_alone(ctx, checker, closure, &whole));
 	}
-	return therock_audit_trace(ctx, audit, closure->objects[first]);
+
+	struct therock_object *first = closure->first;
+	for (size_t i = 0; i < closure->count; i++)
+		if (closure->objects[i]->image == image)
+			first = closure->objects[i];
+	return therock_audit_trace(ctx, audit, first);
 }
 
 static therock_status audit_elf(therock_ctx *ctx, struct therock_audit *audit,
@@ -181,6 +212,8 @@ static therock_status audit_elf(therock_ctx *ctx, struct therock_audit *audit,
 	if (audit->checker->flags & THEROCK_CHECKER_DEPENDENCIES_ONLY)
 		return THEROCK_OK;
 	TRY(therock_audit_missing(ctx, audit));
+	TRY(therock_audit_mapping(ctx, audit));
+	TRY(therock_audit_symbols(ctx, audit));
 	TRY(therock_audit_lists(ctx, audit));
 	TRY(therock_audit_installs(ctx, audit));
 	TRY(therock_audit_gpus(ctx, audit));
@@ -192,9 +225,7 @@ static therock_status audit_bundle(therock_ctx *ctx, struct therock_audit *audit
 {
 	const char *const name = audit->subject->name;
 
-	if (!image->binary)
-		TRY(therock_binary_load(ctx, &audit->checker->loader.view, image->node, name, 0,
-					&image->binary));
+	TRY(therock_image_read_gpu_code(ctx, &audit->checker->loader, image, name));
 	return therock_checker_judge_code(ctx, audit->checker, image, name, audit->report);
 }
 
@@ -212,6 +243,10 @@ therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *che
 	TRY(find_image(ctx, checker, subject->path, subject->name, &absolute, &image));
 	TRY(image->is_elf ? audit_elf(ctx, &audit, image, absolute)
 			  : audit_bundle(ctx, &audit, image));
+	therock_report_drop(report, &checker->ignored);
+	/* Most files of a large tree are in no other's closure. */
+	if (!image->needed)
+		therock_image_drop_symbols(image);
 	*result = TAKE(report);
 	return THEROCK_OK;
 }
@@ -234,7 +269,7 @@ therock_status therock_check_files(therock_ctx *ctx, const char *const *paths,
 	AUTO_CHECKER struct therock_checker checker = { 0 };
 
 	TRY(therock_checker_start(ctx, options, &checker));
-	for (; *paths; paths++) {
+	for (checker.paths = paths; *paths; paths++) {
 		const struct therock_subject subject = { *paths, *paths, checker.expected };
 		AUTO(therock_report_freep) therock_report *report = NULL;
 

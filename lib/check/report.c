@@ -2,6 +2,7 @@
 /* Reports: making one from a closure, and reading it. */
 #include "check/audit.h"
 #include "core/path.h"
+#include "core/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,11 +17,78 @@ static const char *const via_names[] = {
 	[THEROCK_VIA_PATH] = "path",       [THEROCK_VIA_ENVIRONMENT] = "LD_LIBRARY_PATH",
 	[THEROCK_VIA_RPATH] = "rpath",     [THEROCK_VIA_RUNPATH] = "runpath",
 	[THEROCK_VIA_DEFAULT] = "default", [THEROCK_VIA_CACHE] = "ld.so.cache",
+	[THEROCK_VIA_PRELOAD] = "preload", [THEROCK_VIA_PROVIDED] = "provided",
+	[THEROCK_VIA_POLICY] = "policy",
 };
+
+static const char *const codes[] = {
+	"missing-library", "missing-version", "missing-symbol",    "unloadable",
+	"exec-stack",      "soname-mismatch", "mangled-origin",    "unsafe-path",
+	"build-path",      "mixed-installs",  "duplicate-runtime", "shadowed",
+	"no-gpu-code",     "missing-kpack",   "profile-mismatch",  "unexpected-export",
+	"bundled-rocm",    "record-mismatch", "tag-mismatch",      NULL,
+};
+
+therock_status therock_codes_read(therock_ctx *ctx, const char *text, therock_list *read)
+{
+	AUTO_LIST therock_list valid = { 0 };
+	AUTO_LIST therock_list words = { 0 };
+
+	TRY(therock_list_add_all(ctx, &valid, codes));
+	TRY(therock_list_split_words(ctx, &words, text));
+	EACH(word, &words) {
+		size_t index;
+
+		TRY(therock_list_find(ctx, &valid, "finding", word, &index));
+		TRY(therock_list_add(ctx, read, codes[index]));
+	}
+	return THEROCK_OK;
+}
+
+static void clear_finding(therock_finding *finding)
+{
+	free(finding->message);
+	free(finding->fix);
+}
+
+void therock_report_drop(therock_report *report, const therock_list *dropped)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < report->finding_count; i++)
+		if (therock_list_has(dropped, report->findings[i].code))
+			clear_finding(&report->findings[i]);
+		else
+			report->findings[kept++] = report->findings[i];
+	report->finding_count = kept;
+}
 
 const char *therock_object_name(const struct therock_object *object)
 {
 	return therock_path_base(object->path);
+}
+
+therock_status therock_object_describe(therock_ctx *ctx, const struct therock_object *object,
+				       char **text)
+{
+	if (object->preloaded)
+		return therock_sprintf(ctx, text, "%s (preloaded)", object->path);
+	switch (object->via) {
+	case THEROCK_VIA_RPATH:
+	case THEROCK_VIA_RUNPATH:
+		return therock_sprintf(ctx, text, "%s (from the %s entry %s)", object->path,
+				       object->via == THEROCK_VIA_RPATH ? "RPATH" : "RUNPATH",
+				       object->entry);
+	case THEROCK_VIA_ENVIRONMENT:
+	case THEROCK_VIA_CACHE:
+		return therock_sprintf(ctx, text, "%s (from %s)", object->path,
+				       via_names[object->via]);
+	case THEROCK_VIA_DEFAULT:
+		return therock_sprintf(ctx, text, "%s (from the default directories)",
+				       object->path);
+	default:
+		return therock_strdup(ctx, text, object->path);
+	}
 }
 
 therock_status therock_list_some(therock_ctx *ctx, const therock_list *list, size_t few,
@@ -71,10 +139,14 @@ static void describe_places(const struct therock_places *places, struct therock_
 					      places->items[i].path);
 	if (existing > FEW_DIRS)
 		therock_buffer_printf(line, " and %zu more", existing - FEW_DIRS);
-	if (existing == 0)
-		therock_buffer_printf(line, ": none exists of %zu", places->entry_count);
+	if (existing == 0 && places->entry_count == 1)
+		therock_buffer_puts(line, ": its one directory does not exist");
+	else if (existing == 0)
+		therock_buffer_printf(line, ": none of the %zu directories exists",
+				      places->entry_count);
 	else if (existing < places->entry_count)
-		therock_buffer_printf(line, " (all that exist of %zu)", places->entry_count);
+		therock_buffer_printf(line, " (no other of the %zu directories exists)",
+				      places->entry_count);
 }
 
 static therock_status describe_search(therock_ctx *ctx, const struct therock_closure *closure,
@@ -120,10 +192,11 @@ static therock_status add_dependency(therock_ctx *ctx, struct tracer *tracer,
 				     struct therock_edge *edge)
 {
 	struct therock_audit *const audit = tracer->audit;
-	therock_dependency *const added =
-		&audit->report->dependencies[audit->report->dependency_count++];
+	const size_t index = audit->report->dependency_count++;
+	therock_dependency *const added = &audit->report->dependencies[index];
 	struct therock_object *const to = edge->to;
 
+	audit->edges[index] = edge;
 	added->parent = edge->from->reported;
 	added->repeat = to ? to->reported || to == audit->objects[0]
 			   : therock_map_get(&tracer->missing, edge->name) != NULL;
@@ -134,13 +207,29 @@ static therock_status add_dependency(therock_ctx *ctx, struct tracer *tracer,
 			return THEROCK_OK;
 		return describe_search(ctx, &audit->closure, edge, &added->searched);
 	}
-	added->via = via_names[added->repeat ? THEROCK_VIA_LOADED : to->via];
+
+	const bool preloaded = to->preloaded && to != audit->closure.interpreter;
+	added->via = via_names[added->repeat ? THEROCK_VIA_LOADED
+			       : preloaded   ? THEROCK_VIA_PRELOAD
+					     : to->via];
 	if (!added->repeat) {
 		to->reported = added;
 		audit->objects[audit->count++] = to;
-		TRY(therock_strdup(ctx, &added->entry, to->entry));
+		TRY(therock_strdup(ctx, &added->entry, preloaded ? NULL : to->entry));
 	}
 	return therock_strdup(ctx, &added->path, to->path);
+}
+
+/* Adds the edges of an object from index start on, and with opened also the libraries it opens. */
+static therock_status add_edges(therock_ctx *ctx, struct tracer *tracer,
+				const struct therock_object *object, size_t start, bool opened)
+{
+	struct therock_edge *edge;
+
+	while ((edge = therock_closure_edge(&tracer->audit->closure, object, start++)) &&
+	       (opened || !edge->opened_later))
+		TRY(add_dependency(ctx, tracer, edge));
+	return THEROCK_OK;
 }
 
 therock_status therock_audit_trace(therock_ctx *ctx, struct therock_audit *audit,
@@ -151,15 +240,20 @@ therock_status therock_audit_trace(therock_ctx *ctx, struct therock_audit *audit
 
 	audit->objects = calloc(closure->count, sizeof *audit->objects);
 	audit->report->dependencies = calloc(closure->edge_count + 1, sizeof(therock_dependency));
-	if (!audit->objects || !audit->report->dependencies)
+	audit->edges = calloc(closure->edge_count + 1, sizeof *audit->edges);
+	if (!audit->objects || !audit->report->dependencies || !audit->edges)
 		return FAIL_MEMORY(ctx);
 	audit->objects[audit->count++] = first;
-	for (size_t i = 0; i < audit->count; i++) {
-		const struct therock_object *const object = audit->objects[i];
+	for (size_t i = 0; i < audit->count; i++)
+		TRY(add_edges(ctx, &tracer, audit->objects[i], 0, false));
 
-		for (size_t j = 0; j < object->image->links.needed.count; j++)
-			TRY(add_dependency(ctx, &tracer, &closure->edges[object->first_edge + j]));
-	}
+	const size_t objects = audit->count;
+	const size_t dependencies = audit->report->dependency_count;
+	for (size_t i = 0; i < audit->count; i++)
+		TRY(add_edges(ctx, &tracer, audit->objects[i],
+			      i < objects ? audit->objects[i]->image->links.needed.count : 0,
+			      true));
+	audit->report->opened_count = audit->report->dependency_count - dependencies;
 	return THEROCK_OK;
 }
 
@@ -173,10 +267,8 @@ void therock_report_free(therock_report *report)
 		free(report->dependencies[i].entry);
 		therock_list_clear(&report->dependencies[i].searched);
 	}
-	for (size_t i = 0; i < report->finding_count; i++) {
-		free(report->findings[i].message);
-		free(report->findings[i].fix);
-	}
+	for (size_t i = 0; i < report->finding_count; i++)
+		clear_finding(&report->findings[i]);
 	free(report->dependencies);
 	free(report->findings);
 	free(report);
@@ -184,12 +276,20 @@ void therock_report_free(therock_report *report)
 
 size_t therock_report_dependency_count(const therock_report *report)
 {
-	return report->dependency_count;
+	return report->dependency_count - report->opened_count;
 }
 
 const therock_dependency *therock_report_dependency(const therock_report *report, size_t index)
 {
-	return index < report->dependency_count ? &report->dependencies[index] : NULL;
+	return index < therock_report_dependency_count(report) ? &report->dependencies[index]
+							       : NULL;
+}
+
+const therock_dependency *therock_report_opened(const therock_report *report, size_t index)
+{
+	return index < report->opened_count
+		       ? &report->dependencies[therock_report_dependency_count(report) + index]
+		       : NULL;
 }
 
 size_t therock_report_finding_count(const therock_report *report)

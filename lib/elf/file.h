@@ -98,6 +98,9 @@ void therock_elf_links_clear(struct therock_elf_links *links);
 /* The last dynamic entry with a tag, as the loader takes it, or NULL. */
 const GElf_Dyn *therock_elf_tag(const struct therock_elf_links *links, int64_t tag);
 
+/* Its value, or 0. */
+uint64_t therock_elf_value(const struct therock_elf_links *links, int64_t tag);
+
 /* Sets *text to a string of the dynamic string table, freeing its old value. */
 therock_status therock_elf_string(therock_ctx *ctx, const struct therock_elf *elf,
 				  const struct therock_elf_links *links, uint64_t index,

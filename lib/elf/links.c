@@ -83,7 +83,7 @@ static therock_status read_entries(therock_ctx *ctx, const struct therock_elf *e
 	return THEROCK_OK;
 }
 
-static uint64_t value_of(const struct therock_elf_links *links, int64_t tag)
+uint64_t therock_elf_value(const struct therock_elf_links *links, int64_t tag)
 {
 	const GElf_Dyn *const entry = therock_elf_tag(links, tag);
 
@@ -149,13 +149,14 @@ therock_status therock_elf_links_read(therock_ctx *ctx, const struct therock_elf
 		TRY(read_string(ctx, elf, interpreter->p_offset, interpreter->p_filesz,
 				&links->interpreter));
 	TRY(read_entries(ctx, elf, links));
-	links->flags = value_of(links, DT_FLAGS);
-	links->flags_1 = value_of(links, DT_FLAGS_1);
+	links->flags = therock_elf_value(links, DT_FLAGS);
+	links->flags_1 = therock_elf_value(links, DT_FLAGS_1);
 	if (therock_elf_tag(links, DT_STRTAB) &&
-	    therock_elf_offset(elf, value_of(links, DT_STRTAB), &links->strings,
+	    therock_elf_offset(elf, therock_elf_value(links, DT_STRTAB), &links->strings,
 			       &links->strings_size) &&
-	    therock_elf_tag(links, DT_STRSZ) && value_of(links, DT_STRSZ) < links->strings_size)
-		links->strings_size = value_of(links, DT_STRSZ);
+	    therock_elf_tag(links, DT_STRSZ) &&
+	    therock_elf_value(links, DT_STRSZ) < links->strings_size)
+		links->strings_size = therock_elf_value(links, DT_STRSZ);
 	return read_names(ctx, elf, links);
 }
 

@@ -21,25 +21,30 @@
 	}
 
 enum {
-	LOONGARCH = 258 /* older copies of <elf.h> lack it */
+	LOONGARCH = 258, /* older copies of <elf.h> lack these */
+	LOONGARCH_COPY = 4,
 };
 
 static const struct therock_machine machines[] = {
-	{ LITTLE_64(EM_X86_64), 0x303, "x86_64", "x86_64-linux-gnu",
-	  "/lib64/ld-linux-x86-64.so.2" },
-	{ LITTLE_32(EM_X86_64), 0x803, "x32", "x86_64-linux-gnux32", "/libx32/ld-linux-x32.so.2" },
-	{ LITTLE_32(EM_386), 0x003, "i386", "i386-linux-gnu", "/lib/ld-linux.so.2" },
+	{ LITTLE_64(EM_X86_64), 0x303, "x86_64", "x86_64-linux-gnu", "/lib64/ld-linux-x86-64.so.2",
+	  R_X86_64_COPY },
+	{ LITTLE_32(EM_X86_64), 0x803, "x32", "x86_64-linux-gnux32", "/libx32/ld-linux-x32.so.2",
+	  R_X86_64_COPY },
+	{ LITTLE_32(EM_386), 0x003, "i386", "i386-linux-gnu", "/lib/ld-linux.so.2", R_386_COPY },
 	{ LITTLE_64(EM_AARCH64), 0xa03, "aarch64", "aarch64-linux-gnu",
-	  "/lib/ld-linux-aarch64.so.1" },
-	{ LITTLE_32(EM_ARM), 0x903, "arm", "arm-linux-gnueabihf", "/lib/ld-linux-armhf.so.3" },
-	{ LITTLE_64(EM_PPC64), 0x503, "ppc64le", "powerpc64le-linux-gnu", "/lib64/ld64.so.2" },
-	{ BIG_64(EM_PPC64), 0x503, "ppc64", "powerpc64-linux-gnu", "/lib64/ld64.so.1" },
-	{ BIG_32(EM_PPC), 0x003, "ppc", "powerpc-linux-gnu", "/lib/ld.so.1" },
-	{ BIG_64(EM_S390), 0x403, "s390x", "s390x-linux-gnu", "/lib/ld64.so.1" },
+	  "/lib/ld-linux-aarch64.so.1", R_AARCH64_COPY },
+	{ LITTLE_32(EM_ARM), 0x903, "arm", "arm-linux-gnueabihf", "/lib/ld-linux-armhf.so.3",
+	  R_ARM_COPY },
+	{ LITTLE_64(EM_PPC64), 0x503, "ppc64le", "powerpc64le-linux-gnu", "/lib64/ld64.so.2",
+	  R_PPC64_COPY },
+	{ BIG_64(EM_PPC64), 0x503, "ppc64", "powerpc64-linux-gnu", "/lib64/ld64.so.1",
+	  R_PPC64_COPY },
+	{ BIG_32(EM_PPC), 0x003, "ppc", "powerpc-linux-gnu", "/lib/ld.so.1", R_PPC_COPY },
+	{ BIG_64(EM_S390), 0x403, "s390x", "s390x-linux-gnu", "/lib/ld64.so.1", R_390_COPY },
 	{ LITTLE_64(EM_RISCV), 0x1003, "riscv64", "riscv64-linux-gnu",
-	  "/lib/ld-linux-riscv64-lp64d.so.1" },
+	  "/lib/ld-linux-riscv64-lp64d.so.1", R_RISCV_COPY },
 	{ LITTLE_64(LOONGARCH), 0x1203, "loongarch64", "loongarch64-linux-gnu",
-	  "/lib64/ld-linux-loongarch-lp64d.so.1" },
+	  "/lib64/ld-linux-loongarch-lp64d.so.1", LOONGARCH_COPY },
 };
 
 struct therock_abi therock_abi_of(const uint8_t *bytes)

@@ -18,6 +18,7 @@ struct therock_machine {
 	const char *name;
 	const char *triplet;
 	const char *interpreter;
+	uint32_t copy_relocation;
 };
 
 /* From the first bytes of an ELF file, of which there must be 20. */

@@ -240,6 +240,25 @@ therock_status therock_view_assume(therock_ctx *ctx, struct therock_view *view, 
 	return node && node->placed ? THEROCK_OK : therock_view_place(ctx, view, path, NULL);
 }
 
+therock_status therock_view_stand_in(therock_ctx *ctx, struct therock_view *view, const char *name,
+				     struct therock_node **node)
+{
+	*node = therock_map_get(&view->nodes, name);
+	if (*node)
+		return THEROCK_OK;
+
+	AUTO(free_nodep) struct therock_node *fresh = calloc(1, sizeof *fresh + strlen(name) + 1);
+	if (!fresh)
+		return FAIL_MEMORY(ctx);
+	memcpy(fresh->path, name, strlen(name));
+	fresh->parent = view->top;
+	fresh->type = S_IFREG;
+	fresh->placed = true;
+	TRY(therock_map_add(ctx, &view->nodes, fresh->path, fresh));
+	*node = TAKE(fresh);
+	return THEROCK_OK;
+}
+
 therock_status therock_node_open(therock_ctx *ctx, const struct therock_node *node,
 				 const char *name, int *fd, uint64_t *size)
 {

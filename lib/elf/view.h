@@ -69,6 +69,10 @@ therock_status therock_view_place(therock_ctx *ctx, struct therock_view *view, c
 /* Places a stand-in at path, unless a file was placed there already. */
 therock_status therock_view_assume(therock_ctx *ctx, struct therock_view *view, const char *path);
 
+/* A stand-in that is in no directory. Its path is just name, which has no slash. */
+therock_status therock_view_stand_in(therock_ctx *ctx, struct therock_view *view, const char *name,
+				     struct therock_node **node);
+
 /* Makes only a directory appear. */
 therock_status therock_view_place_dir(therock_ctx *ctx, struct therock_view *view, const char *path,
 				      struct therock_node **dir);

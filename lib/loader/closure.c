@@ -71,6 +71,7 @@ static therock_status enqueue(therock_ctx *ctx, struct therock_closure *closure,
 	closure->objects[closure->count++] = object;
 	object->loader = loader;
 	object->queued = true;
+	object->image->needed |= loader != NULL;
 	return THEROCK_OK;
 }
 
@@ -106,28 +107,77 @@ static therock_status load_new(therock_ctx *ctx, struct therock_closure *closure
 	return therock_map_add(ctx, &closure->names, edge->name, edge->to);
 }
 
-static therock_status load_needed(therock_ctx *ctx, struct therock_closure *closure,
-				  struct therock_object *object)
+static therock_status add_edge(therock_ctx *ctx, struct therock_closure *closure,
+			       struct therock_object *object, const char *name, bool later)
 {
-	object->first_edge = closure->edge_count;
-	EACH(name, &object->image->links.needed) {
-		if (closure->edge_count == MAX_EDGES)
-			return FAIL(ctx, THEROCK_E_LIMIT,
-				    "%s and its libraries have more than the limit of %d DT_NEEDED",
-				    closure->objects[0]->path, MAX_EDGES);
-		TRY(GROW(ctx, closure->edges, closure->edge_count));
+	if (closure->edge_count == MAX_EDGES)
+		return FAIL(ctx, THEROCK_E_LIMIT,
+			    "%s and its libraries have more than the limit of %d DT_NEEDED",
+			    closure->objects[0]->path, MAX_EDGES);
+	TRY(GROW(ctx, closure->edges, closure->edge_count));
 
-		struct therock_edge *const edge = &closure->edges[closure->edge_count++];
-		edge->name = name;
-		edge->from = object;
-		edge->to = strchr(name, '$') ? NULL : therock_map_get(&closure->names, name);
-		if (!edge->to)
-			TRY(load_new(ctx, closure, edge));
-		if (edge->to && !edge->to->queued)
-			TRY(enqueue(ctx, closure, edge->to, object));
-		closure->missing += !edge->to;
+	struct therock_edge *const edge = &closure->edges[closure->edge_count++];
+	edge->name = name;
+	edge->from = object;
+	edge->opened_later = later;
+	edge->to = strchr(name, '$') ? NULL : therock_map_get(&closure->names, name);
+	if (edge->to && !edge->to->preloaded && edge->to != closure->interpreter &&
+	    therock_closure_policy_bars(closure, edge, edge->to->image, edge->to->via))
+		edge->to = NULL;
+	if (!edge->to)
+		TRY(load_new(ctx, closure, edge));
+	if (edge->to && !edge->to->queued)
+		TRY(enqueue(ctx, closure, edge->to, object));
+	closure->missing += !edge->to;
+	return THEROCK_OK;
+}
+
+/* Loads what the objects from index start on need. */
+static therock_status load_needed(therock_ctx *ctx, struct therock_closure *closure, size_t start)
+{
+	for (size_t i = start; i < closure->count; i++) {
+		struct therock_object *const object = closure->objects[i];
+
+		object->first_edge = closure->edge_count;
+		EACH(name, &object->image->links.needed)
+			TRY(add_edge(ctx, closure, object, name, false));
 	}
 	return THEROCK_OK;
+}
+
+static therock_status load_opened(therock_ctx *ctx, struct therock_closure *closure)
+{
+	const size_t at_start = closure->count;
+
+	for (size_t i = 0; i < closure->count; i++) {
+		struct therock_object *const object = closure->objects[i];
+		const size_t start = closure->count;
+
+		object->opened_later = i >= at_start;
+		object->first_opens = closure->edge_count;
+		EACH(name, &object->image->opens)
+			TRY(add_edge(ctx, closure, object, name, true));
+		TRY(load_needed(ctx, closure, start));
+	}
+	return THEROCK_OK;
+}
+
+const struct therock_object *therock_closure_find(const struct therock_closure *closure,
+						  const char *name)
+{
+	return therock_map_get(&closure->names, name);
+}
+
+struct therock_edge *therock_closure_edge(const struct therock_closure *closure,
+					  const struct therock_object *object, size_t index)
+{
+	const size_t needed = object->image->links.needed.count;
+
+	if (index < needed)
+		return &closure->edges[object->first_edge + index];
+	return index - needed < object->image->opens.count
+		       ? &closure->edges[object->first_opens + index - needed]
+		       : NULL;
 }
 
 /* The loader is there from the start, and answers to its SONAME. */
@@ -147,17 +197,53 @@ static therock_status add_interpreter(therock_ctx *ctx, struct therock_closure *
 	return add_soname(ctx, closure, closure->interpreter);
 }
 
-static therock_status add_first(therock_ctx *ctx, struct therock_closure *closure,
-				struct therock_image *image, const char *path)
+/* Loads a file that nothing needs, and all that it needs, unless it is there already. */
+static therock_status load_file(therock_ctx *ctx, struct therock_closure *closure,
+				struct therock_image *image, const char *path,
+				struct therock_object **result)
 {
-	const bool program = therock_elf_is_program(&image->header, &image->links);
-	AUTO_FOUND struct therock_found found = { .image = image };
+	AUTO_FOUND struct therock_found found = { .image = image, .via = THEROCK_VIA_PRELOAD };
 	AUTO(free_objectp) struct therock_object *object = NULL;
+	const size_t start = closure->count;
 
-	TRY(therock_strdup(ctx, &found.path, program ? image->node->path : path));
+	*result = same_file(closure, image->node);
+	if (*result && (*result)->queued)
+		return THEROCK_OK;
+	TRY(therock_strdup(ctx, &found.path, image->is_program ? image->node->path : path));
 	TRY(new_object(ctx, &found, &object));
-	TRY(enqueue(ctx, closure, object, NULL));
-	object = NULL;
+	TRY(enqueue(ctx, closure, object, closure->host));
+	*result = TAKE(object);
+	if (start > 0)
+		return load_needed(ctx, closure, start);
+	TRY(add_interpreter(ctx, closure));
+	TRY(therock_closure_places(ctx, closure, *result, closure->loader->library_path,
+				   &closure->environment));
+	TRY(therock_closure_places(ctx, closure, *result, closure->system->defaults,
+				   &closure->defaults));
+	return load_needed(ctx, closure, start);
+}
+
+static therock_status load_preloads(therock_ctx *ctx, struct therock_closure *closure)
+{
+	struct therock_loader *const loader = closure->loader;
+
+	EACH(path, &loader->preloads) {
+		struct therock_node *node;
+		struct therock_image *image = NULL;
+		struct therock_object *object;
+
+		TRY(therock_view_find(ctx, &loader->view, NULL, path, &node));
+		if (therock_node_is(node, S_IFREG))
+			TRY(therock_loader_image(ctx, loader, node, path, &image));
+		if (!image || image->problem || !therock_abi_same(image->abi, closure->system->abi))
+			continue;
+		image->needed = true;
+		TRY(load_file(ctx, closure, image, path, &object));
+		if (image->is_program && !closure->host)
+			closure->host = object;
+	}
+	for (size_t i = 0; i < closure->count; i++)
+		closure->objects[i]->preloaded = true;
 	return THEROCK_OK;
 }
 
@@ -167,13 +253,7 @@ therock_status therock_closure_load(therock_ctx *ctx, struct therock_loader *loa
 {
 	closure->loader = loader;
 	TRY(therock_loader_system(ctx, loader, image, &closure->system));
-	TRY(add_first(ctx, closure, image, path));
-	TRY(add_interpreter(ctx, closure));
-	TRY(therock_closure_places(ctx, closure, closure->objects[0], loader->library_path,
-				   &closure->environment));
-	TRY(therock_closure_places(ctx, closure, closure->objects[0], closure->system->defaults,
-				   &closure->defaults));
-	for (size_t i = 0; i < closure->count; i++)
-		TRY(load_needed(ctx, closure, closure->objects[i]));
-	return THEROCK_OK;
+	TRY(load_preloads(ctx, closure));
+	TRY(load_file(ctx, closure, image, path, &closure->first));
+	return load_opened(ctx, closure);
 }

@@ -4,6 +4,8 @@
 #include "core/text.h"
 #include "loader/loader.h"
 
+#include <fnmatch.h>
+
 enum {
 	MAX_STEPS = 1000000,
 	MAX_NAME = 255, /* of a file */
@@ -13,6 +15,7 @@ struct search {
 	struct therock_closure *closure;
 	struct therock_edge *edge;
 	struct therock_found *found;
+	enum therock_via via; /* of the source that is being tried */
 	bool placed_only;
 	bool looped; /* the last name that was tried is a loop of links */
 };
@@ -57,6 +60,41 @@ bool therock_closure_next_source(const struct therock_closure *closure,
 	return true;
 }
 
+/* Whether the policy applies to image, if an asker gets it via that way. */
+static bool is_of_system(const struct therock_closure *closure, const struct therock_object *asker,
+			 const struct therock_image *image, enum therock_via via)
+{
+	const struct therock_loader *const loader = closure->loader;
+
+	if (!loader->policy || !asker->image->node->placed)
+		return false;
+	if (image->node->placed)
+		return via != THEROCK_VIA_PROVIDED && therock_node_is_stand_in(image->node);
+	return loader->other_machine || via == THEROCK_VIA_CACHE || via == THEROCK_VIA_DEFAULT ||
+	       via == THEROCK_VIA_INTERPRETER;
+}
+
+bool therock_closure_policy_covers(const struct therock_closure *closure,
+				   const struct therock_object *asker, const char *name,
+				   const struct therock_object *library)
+{
+	const struct therock_policy *const policy = closure->loader->policy;
+
+	return is_of_system(closure, asker, library->image, library->via) &&
+	       policy->has_library(policy->data, name);
+}
+
+bool therock_closure_policy_bars(const struct therock_closure *closure,
+				 const struct therock_edge *edge, const struct therock_image *image,
+				 enum therock_via via)
+{
+	const struct therock_policy *const policy = closure->loader->policy;
+
+	return !image->node->placed && !image->rocm &&
+	       is_of_system(closure, edge->from, image, via) &&
+	       !policy->has_library(policy->data, edge->name);
+}
+
 static bool is_over(const struct search *search)
 {
 	return search->found->image || search->edge->refusal;
@@ -65,17 +103,13 @@ static bool is_over(const struct search *search)
 /* Why the loader would give up at a sound file for the right machine, or NULL. */
 static const char *objection(const struct therock_image *image)
 {
-	const uint8_t system = image->header.e_ident[EI_OSABI];
-
 	if (therock_node_is_stand_in(image->node))
 		return NULL;
 	if (image->header.e_type == ET_EXEC || (image->links.flags_1 & DF_1_PIE))
 		return "is a program, not a library";
 	if (image->header.e_type != ET_DYN || image->links.count == 0)
 		return "is an ELF file, but not a shared library";
-	if (system != ELFOSABI_SYSV && system != ELFOSABI_GNU && system != ELFOSABI_ARM_AEABI)
-		return "is for another operating system";
-	return NULL;
+	return image->mapping_fault;
 }
 
 static therock_status try_file(therock_ctx *ctx, struct search *search, struct therock_node *node,
@@ -100,8 +134,14 @@ static therock_status try_file(therock_ctx *ctx, struct search *search, struct t
 	if (image->problem)
 		return therock_sprintf(ctx, &edge->refusal, "%.*s",
 				       (int)strcspn(image->problem, "\n"), image->problem);
-	if (objection(image))
+	if (therock_closure_policy_bars(search->closure, edge, image, search->via)) {
+		edge->barred = edge->barred ? edge->barred : image;
+		return THEROCK_OK;
+	}
+	if (objection(image)) {
+		edge->unmappable = objection(image) == image->mapping_fault;
 		return therock_sprintf(ctx, &edge->refusal, "%s %s", *path, objection(image));
+	}
 	search->found->image = image;
 	search->found->path = TAKE(*path);
 	return THEROCK_OK;
@@ -150,8 +190,7 @@ static therock_status try_places(therock_ctx *ctx, struct search *search,
 
 		TRY(try_name(ctx, search, place->dir, place->path, name));
 		search->found->entry = search->found->image ? place->entry : NULL;
-		/* Any error but "absent" or "forbidden" makes the loader drop the rest of a list.
-		 */
+		/* After any error but ENOENT or EACCES, the loader drops the rest of a list. */
 		if (search->looped && !place->subdir)
 			break;
 	}
@@ -189,7 +228,7 @@ static therock_status find_shadowed(therock_ctx *ctx, const struct search *first
 	const struct therock_object *const object = first->edge->from;
 	struct therock_edge edge = { .from = first->edge->from };
 	AUTO_FOUND struct therock_found found = { 0 };
-	struct search search = { first->closure, &edge, &found, false, false };
+	struct search search = { first->closure, &edge, &found, THEROCK_VIA_RUNPATH, false, false };
 
 	if (!first->found->image->rocm || !object->image->links.runpath)
 		return THEROCK_OK;
@@ -206,9 +245,11 @@ static therock_status try_sources(therock_ctx *ctx, struct search *search, const
 	struct therock_source source = { 0 };
 
 	while (!is_over(search) &&
-	       therock_closure_next_source(search->closure, search->edge->from, &source))
+	       therock_closure_next_source(search->closure, search->edge->from, &source)) {
+		search->via = source.via;
 		TRY(source.places ? try_places(ctx, search, source.places, name)
 				  : try_cache(ctx, search, name));
+	}
 	search->found->via = source.via;
 	if (source.via == THEROCK_VIA_DEFAULT)
 		search->found->entry = NULL;
@@ -217,15 +258,43 @@ static therock_status try_sources(therock_ctx *ctx, struct search *search, const
 	return THEROCK_OK;
 }
 
+static therock_status assume(therock_ctx *ctx, const struct search *search, enum therock_via via)
+{
+	struct therock_loader *const loader = search->closure->loader;
+	struct therock_node *node;
+
+	TRY(therock_view_stand_in(ctx, &loader->view, search->edge->name, &node));
+	TRY(therock_loader_image(ctx, loader, node, node->path, &search->found->image));
+	search->found->via = via;
+	return therock_strdup(ctx, &search->found->path, node->path);
+}
+
+static therock_status try_plain_name(therock_ctx *ctx, struct search *search, const char *name)
+{
+	const struct therock_loader *const loader = search->closure->loader;
+	const struct therock_policy *const policy = loader->policy;
+
+	if (!*name || strlen(name) > MAX_NAME)
+		return THEROCK_OK;
+	EACH(pattern, &loader->provided)
+		if (fnmatch(pattern, name, 0) == 0)
+			return assume(ctx, search, THEROCK_VIA_PROVIDED);
+	TRY(try_sources(ctx, search, name));
+	if (!is_over(search) && policy && search->edge->from->image->node->placed &&
+	    policy->has_library(policy->data, name))
+		return assume(ctx, search, THEROCK_VIA_POLICY);
+	return THEROCK_OK;
+}
+
 therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *closure,
 				      struct therock_edge *edge, struct therock_found *found)
 {
-	struct search search = { closure, edge, found, false, false };
+	struct search search = { closure, edge, found, THEROCK_VIA_PATH, false, false };
 	const char *name = edge->name;
 	AUTO_FREE char *expanded = NULL;
 	AUTO_FREE char *rocm = NULL;
 
-	if (closure->loader->without_rocm && edge->from->image->node->placed)
+	if (closure->loader->other_machine && edge->from->image->node->placed)
 		TRY(therock_rocm_stem(ctx, name, &rocm));
 	search.placed_only = rocm != NULL;
 	if (strpbrk(name, "$/")) {
@@ -239,5 +308,5 @@ therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *
 		}
 		name = rest + 1;
 	}
-	return *name && strlen(name) <= MAX_NAME ? try_sources(ctx, &search, name) : THEROCK_OK;
+	return try_plain_name(ctx, &search, name);
 }

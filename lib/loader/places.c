@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /* From the text of a search list to the directories that it names. */
 #include "core/path.h"
+#include "elf/runpath.h"
 #include "loader/loader.h"
-#include "rpath/entry.h"
 
 #include <limits.h>
 
@@ -32,13 +32,13 @@ therock_status therock_closure_expand(therock_ctx *ctx, const struct therock_clo
 
 	if (*text == '/')
 		therock_buffer_puts(&whole, closure->loader->view.sysroot);
-	else if (!therock_entry_token(text, "ORIGIN"))
+	else if (!therock_runpath_token(text, "ORIGIN"))
 		therock_buffer_printf(&whole, "%s/", closure->loader->cwd);
 	while (*text && whole.size <= PATH_MAX) {
 		size_t length = 0;
 
 		for (size_t i = 0; i < ARRAY_SIZE(tokens) && !length; i++)
-			if ((length = therock_entry_token(text, tokens[i][0])))
+			if ((length = therock_runpath_token(text, tokens[i][0])))
 				therock_buffer_puts(&whole, tokens[i][1]);
 		if (!length) {
 			length = 1 + strcspn(text + 1, "$");

@@ -190,7 +190,8 @@ static therock_status read_loader(therock_ctx *ctx, struct therock_view *view,
 		TRY(guess_defaults(ctx, view, system, &dirs));
 	TRY(therock_list_join(ctx, &dirs, ":", &system->defaults));
 	TRY(therock_strdup(ctx, &system->lib, strstr(dirs.items[0], "/lib") + 1));
-	return read_cpu(ctx, system, read_minor(&loader));
+	system->glibc_minor = read_minor(&loader);
+	return read_cpu(ctx, system, system->glibc_minor);
 }
 
 therock_status therock_system_new(therock_ctx *ctx, struct therock_view *view,

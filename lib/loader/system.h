@@ -21,6 +21,7 @@ struct therock_system {
 	char *interpreter;                     /* without the sysroot; "" if it is not known */
 	struct therock_node *loader;           /* NULL if the interpreter is absent */
 	char *defaults;                        /* the built-in directories, joined by colons */
+	unsigned long glibc_minor;             /* 37 if it is not known */
 	char *lib;                             /* $LIB */
 	const char *platform;                  /* $PLATFORM */
 	therock_list subdirs;                  /* tried in each directory first, best first */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "../elf/make.h"
 #include "check/checker.h"
-#include "wheel/layout-place.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -113,7 +112,9 @@ static therock_status check_everything(therock_ctx *ctx, const void *data)
 		"duplicate-runtime", "no-gpu-code",      "missing-kpack",  "unexpected-export"
 	};
 	const therock_rpath_options rpath = { .size = sizeof rpath, .profile = "oneapi" };
-	const therock_check_options options = { sizeof options, "gfx942", "api_", &rpath };
+	const therock_check_options options = {
+		.size = sizeof options, .gpus = "gfx942", .exports = "api_", .rpath = &rpath
+	};
 	therock_report *report;
 
 	TRY(therock_ctx_set_sysroot(ctx, "root"));
@@ -138,34 +139,95 @@ TEST(every_finding_survives_each_failed_allocation)
 	oom_sweep(check_everything, "top.so");
 }
 
-/* The archive is opened once, outside the sweep: libzip leaks when its own allocations fail. */
-static therock_status check_in_layout(therock_ctx *ctx, const void *unpacked)
+static bool has_library(const void *data, const char *library)
 {
-	AUTO_LAYOUT struct therock_layout layout = { 0 };
-	AUTO_CHECKER struct therock_checker checker = { 0 };
-	AUTO(therock_report_freep) therock_report *report = NULL;
-	const char *const path = "root/VENV/lib/python3.12/site-packages/a/ext.so";
+	(void)data;
+	return strcmp(library, "libc.so.6") == 0 || strcmp(library, "libabsent.so.1") == 0;
+}
 
-	TRY(therock_ctx_set_sysroot(ctx, "root"));
-	TRY(therock_layout_make(ctx, unpacked, NULL, 1, &layout));
-	TRY(therock_checker_start(ctx, NULL, &checker));
-	checker.loader.without_rocm = true;
-	TRY(therock_layout_place(ctx, &layout, unpacked, &checker.loader.view));
-	TRY(therock_layout_assume(ctx, &layout, "librccl.so.1", false, &checker.loader.view));
-	TRY(therock_checker_add_importer(ctx, &checker, path));
-	TRY(therock_checker_run(ctx, &checker, &(struct therock_subject){ path, path, NULL },
+static bool has_version(const void *data, const char *library, const char *version)
+{
+	(void)data, (void)library;
+	return strcmp(version, "GLIBC_2.34") != 0;
+}
+
+static therock_status check_placed(therock_ctx *ctx, const void *data)
+{
+	static const struct therock_policy policy = { "old", "build it elsewhere", has_library,
+						      has_version, NULL };
+	AUTO(therock_checker_freep) therock_checker *checker = NULL;
+	AUTO(therock_report_freep) therock_report *report = NULL;
+	const char *const path = "/VENV/site/a/ext.so";
+
+	TRY(therock_checker_new(ctx, NULL, THEROCK_CHECKER_OTHER_MACHINE, &checker));
+	therock_checker_set_policy(checker, &policy);
+	TRY(therock_view_place(ctx, therock_checker_view(checker), path, data));
+	TRY(therock_view_assume(ctx, therock_checker_view(checker),
+				"/VENV/site/_rocm_sdk_libraries/lib/librccl.so.1"));
+	TRY(therock_checker_add_importer(ctx, checker, path));
+	TRY(therock_checker_run(ctx, checker, &(struct therock_subject){ path, path, NULL },
 				&report));
+	CHECK(therock_report_finding_count(report) == 3);
 	CHECK_HAS(therock_finding_fix(therock_report_finding(report, 0)),
-		  "$ORIGIN/../_rocm_sdk_libraries_");
+		  "$ORIGIN/../_rocm_sdk_libraries/lib");
+	CHECK_HAS(therock_finding_message(therock_report_finding(report, 1)),
+		  "libm.so.6, but the tag old does not");
+	CHECK_HAS(therock_finding_message(therock_report_finding(report, 2)),
+		  "GLIBC_2.34 of libc.so.6, which the tag old does not allow");
 	return THEROCK_OK;
 }
 
-TEST(a_wheel_in_a_layout_survives_each_failed_allocation)
+TEST(a_placed_file_under_a_policy_survives_each_failed_allocation)
 {
-	AUTO_UNPACKED struct therock_unpacked unpacked = { 0 };
+	make("library librccl.so.1\nlibrary libabsent.so.1\nlibrary libm.so.6\n"
+	     "defining libc.so.6 GLIBC_2.34:pthread_join\n"
+	     "using ext.so pthread_join librccl.so.1 libabsent.so.1 libm.so.6 libc.so.6");
+	oom_sweep(check_placed, "ext.so");
+}
 
-	make("mkdir root\nneeding tree/a/ext.so librccl.so.1\n"
-	     "python 'wheel(\"tree\", \"demo-1-py3-none-any.whl\", \"py3-none-any\")'");
-	CHECK_OK(therock_unpack(ctx, "demo-1-py3-none-any.whl", &unpacked));
-	oom_sweep(check_in_layout, &unpacked);
+static therock_status check_symbols(therock_ctx *ctx, const void *data)
+{
+	static const char *const codes[] = { "missing-library", "soname-mismatch", "exec-stack",
+					     "missing-version", "missing-symbol",  "no-gpu-code" };
+	const char *const preload[] = { "root/host.so", NULL };
+	const therock_check_options options = { .size = sizeof options,
+						.gpus = "gfx1032",
+						.provided = "libnone*",
+						.preload = preload,
+						.ignore = "build-path" };
+	therock_report *report;
+
+	TRY(therock_ctx_set_sysroot(ctx, "root"));
+	TRY(therock_check_file(ctx, data, &options, &report));
+	CHECK(therock_report_finding_count(report) == ARRAY_SIZE(codes));
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
+		CHECK_TEXT(therock_finding_code(therock_report_finding(report, i)), codes[i]);
+	CHECK_TEXT(therock_dependency_name(therock_report_opened(report, 0)), "libamd_comgr.so.9");
+	CHECK(!therock_report_opened(report, 1));
+	therock_report_free(report);
+	return THEROCK_OK;
+}
+
+TEST(findings_on_symbols_survive_each_failed_allocation)
+{
+	make("defining root/host.so hosted\ndefining root/new/libv.so.1 V2:f\n"
+	     "defining root/lib/libv.so.1 V1:f\nopener root/lib/libamdhip64.so.7 "
+	     "libamd_comgr.so.9\n"
+	     "library librocblas.so.3\nlibrary root/lib/librocblas.so.4\n"
+	     "ln -s librocblas.so.4 root/lib/librocblas.so.3\n"
+	     "mkdir -p root/lib/rocblas/library/gfx1030\n"
+	     "using root/top.so 'f gone hosted' root/new/libv.so.1 root/lib/libamdhip64.so.7 "
+	     "librocblas.so.3 -z execstack -rpath /lib:/new:/tmp/gone");
+	oom_sweep(check_symbols, "root/top.so");
+}
+
+TEST(unknown_flags_and_codes_are_refused)
+{
+	therock_check_options options = { .size = sizeof options, .flags = 1U << 9 };
+	therock_report *report;
+
+	CHECK_FAILS(therock_check_file(ctx, "a", &options, &report), THEROCK_E_INVALID, "flags");
+	options = (therock_check_options){ .size = sizeof options, .ignore = "exec-stak" };
+	CHECK_FAILS(therock_check_file(ctx, "a", &options, &report), THEROCK_E_INVALID,
+		    "exec-stack");
 }

@@ -26,6 +26,38 @@ needing() {
 	library "$1" "${stubs[@]}" "${@:3}"
 }
 
+# compiled OUT C-TEXT [LIBRARY | LINKER-OPTION]...
+compiled() {
+	echo "$2" | cc -w -fPIC -fno-builtin -c -x c - -o compiled.o
+	library "$1" compiled.o "${@:3}"
+}
+
+# defining OUT '[VERSION:]FUNCTION...' [LIBRARY | LINKER-OPTION]...
+defining() {
+	local word source='' script=''
+	for word in $2; do
+		source+="void ${word#*:}(void) {} "
+		[[ $word != *:* ]] || script+="${word%:*} { ${word#*:}; }; "
+	done
+	echo "$script" >versions.map
+	compiled "$1" "$source" ${script:+--version-script=versions.map} "${@:3}"
+}
+
+# using OUT 'FUNCTION...' [LIBRARY | LINKER-OPTION]...
+using() {
+	compiled "$1" "void ${2// /(), }(); static void use(void) { ${2// /(); }(); }" "${@:3}"
+}
+
+# opener OUT NAME: it holds a name, as a library does that opens another.
+opener() {
+	compiled "$1" "const char *name = \"$2\";" "${@:3}"
+}
+
+# loads LIBRARY: by the real loader, binding now.
+loads() {
+	python 'import ctypes, os; ctypes.CDLL(os.path.abspath(sys.argv[1]))' "$1"
+}
+
 # foreign TRIPLE OUT [ARGUMENT]...
 foreign() {
 	need clang ld.lld

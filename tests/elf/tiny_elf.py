@@ -6,6 +6,7 @@ import sys
 
 NEEDED, SONAME, RPATH, RUNPATH, FLAGS_1 = 1, 14, 15, 29, 0x6FFFFFFB
 NODEFLIB, PIE = 0x800, 0x8000000
+GNU_STACK = 0x6474E551
 
 
 def native_machine():
@@ -24,7 +25,7 @@ def image(names=(), flags=0, interpreter=None, machine=MACHINE):
         entries.append((tag, len(strings)))
         strings += os.fsencode(text) + b"\0"
     loader = os.fsencode(interpreter or "") + b"\0"
-    count = 4 if interpreter else 2
+    count = 5 if interpreter else 3
     hashes = 64 + 56 * count
     symbols = hashes + 16
     dynamic = symbols + 24
@@ -42,6 +43,7 @@ def image(names=(), flags=0, interpreter=None, machine=MACHINE):
     if interpreter:
         parts += [segment(6, 64, 56 * count, 8), segment(3, end - len(loader), len(loader), 1)]
     parts += [segment(1, 0, end, 65536), segment(2, dynamic, table - dynamic, 8)]
+    parts.append(segment(GNU_STACK, 0, 0, 16))
     parts += [struct.pack("=IIII", 1, 1, 0, 0), bytes(24)]
     parts += [struct.pack("=QQ", *entry) for entry in entries]
     return b"".join(parts) + strings + loader

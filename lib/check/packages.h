@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What other packages and programs bring to a library. */
+#ifndef THEROCK_CHECK_PACKAGES_H
+#define THEROCK_CHECK_PACKAGES_H
+
+#include "elf/view.h"
+
+/* Appends the directories where the packages of a Python site, but ROCm's, keep libraries. */
+therock_status therock_package_dirs(therock_ctx *ctx, struct therock_view *view,
+				    struct therock_node *site, therock_list *dirs);
+
+/* Whether a program that loads plugins, such as Python, defines a symbol for them. */
+therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *defines);
+
+/*
+ * If a package such as torch loads a library for its extensions, sets *host to its name, which the
+ * context owns, and appends the patterns of all its libraries. Else *host is NULL.
+ */
+therock_status therock_host_of_library(therock_ctx *ctx, const char *library, const char **host,
+				       therock_list *patterns);
+
+#endif
