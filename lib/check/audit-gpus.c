@@ -4,8 +4,9 @@
 #include "check/installed.h"
 #include "check/rocblas-data.h"
 #include "core/text.h"
-
-#include <stdio.h>
+#include "install/hint.h"
+#include "install/sdk.h"
+#include "target/gpu.h"
 
 #define CODE "no-gpu-code"
 #define OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
@@ -13,30 +14,6 @@
 enum {
 	FEW = 16
 };
-
-/*
- * The variable makes the runtime take a GPU for another. That works only within a generation, so
- * one that is named for another generation cannot be the GPU that the variable is set for.
- */
-static void apply_override(therock_ctx *ctx, struct therock_target *gpu)
-{
-	const char *const text = therock_ctx_getenv(ctx, OVERRIDE);
-	char name[sizeof gpu->processor];
-	unsigned major;
-	unsigned minor;
-	unsigned step;
-
-	// NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths bound them
-	if (!text || sscanf(text, "%2u.%2u.%2u", &major, &minor, &step) != 3)
-		return;
-	snprintf(name, sizeof name, "gfx%u%x%x", major, minor, step);
-	if (strlen(name) != strlen(gpu->processor) || strcmp(name, gpu->processor) == 0 ||
-	    strncmp(name, gpu->processor, strlen(name) - 2) != 0)
-		return;
-	therock_log(ctx, THEROCK_LOG_NOTE, OVERRIDE " makes %s ask for the code of %s",
-		    gpu->processor, name);
-	memcpy(gpu->processor, name, sizeof name);
-}
 
 static void apply_xnack(const therock_ctx *ctx, struct therock_target *gpu)
 {
@@ -60,7 +37,7 @@ therock_status therock_checker_read_gpus(therock_ctx *ctx, struct therock_checke
 		struct therock_target *const gpu = &checker->gpus[checker->gpu_count++];
 		TRY(therock_target_read(ctx, text, THEROCK_TARGET_UNLISTED, gpu));
 		if (names)
-			apply_override(ctx, gpu);
+			TRY(therock_gpu_apply_override(ctx, gpu));
 		else
 			apply_xnack(ctx, gpu);
 	}
@@ -150,17 +127,21 @@ static therock_status add_override(therock_ctx *ctx, const struct code *code,
 		TRY(serves(ctx, code, &first, &runs));
 	if (!runs)
 		return THEROCK_OK;
-	return therock_sprintf(ctx, fix, "%s; or use the code for %s: " OVERRIDE "=%.*s.%c.0", *fix,
-			       first.processor, (int)(length - strlen("gfx") - 2),
-			       first.processor + strlen("gfx"), first.processor[length - 2]);
+	return therock_sprintf(ctx, fix, "%s; or use the code for %s: " OVERRIDE "=%s", *fix,
+			       first.processor, therock_gpu_override_value(first.processor).text);
 }
 
 static therock_status advise_install(therock_ctx *ctx, const struct code *code,
 				     const struct therock_target *gpu, char **fix)
 {
-	(void)code;
-	return therock_sprintf(ctx, fix, "install the device wheel: pip install rocm-sdk-device-%s",
-			       gpu->processor);
+	const struct therock_node *const file = code->image->node;
+	const therock_install *install;
+
+	TRY(therock_checker_install_at(ctx, code->checker, file->parent->path, &install));
+	if (install || code->kpacks || therock_sdk_find(file->path) ||
+	    strstr(file->path, "-packages/"))
+		return therock_hint_device(ctx, install, file->path, gpu->processor, fix);
+	return therock_sprintf(ctx, fix, "install a build of that library for %s", gpu->processor);
 }
 
 static therock_status advise(therock_ctx *ctx, const struct code *code,

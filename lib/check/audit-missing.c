@@ -6,6 +6,7 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "elf/runpath.h"
+#include "install/hint.h"
 #include "install/sdk.h"
 
 #define CODE "missing-library"
@@ -209,9 +210,29 @@ static therock_status explain_passed_over(therock_ctx *ctx, struct inquiry *inqu
 
 static therock_status advise_rocm(therock_ctx *ctx, struct inquiry *inquiry)
 {
-	return therock_strdup(ctx, &inquiry->fix,
-			      "install ROCm (pip install 'rocm[libraries]', or the distribution's "
-			      "packages), and link with $(therock-config --rpaths)");
+	const struct therock_object *const asker = inquiry->edge->from;
+	const char *const name = inquiry->edge->name;
+	const therock_install *install = NULL;
+	AUTO_FREE char *hint = NULL;
+
+	if (asker->image->rocm)
+		TRY(therock_checker_install_at(ctx, inquiry->audit->checker, asker->origin,
+					       &install));
+	if (!install)
+		TRY(therock_checker_install_for(ctx, inquiry->audit->checker, asker->image->node,
+						&install));
+	if (therock_after(name + therock_library_stem_length(name), ".so"))
+		TRY(therock_hint_library(ctx, install, name, &hint));
+	if (!hint)
+		return therock_sprintf(
+			ctx, &inquiry->fix,
+			"that is auditwheel's name for a bundled copy; build %s again, "
+			"and give auditwheel the options of 'therock wheel excludes'",
+			inquiry->asker);
+	if (asker->image->rocm || asker->image->links.runpath || asker->image->links.rpath)
+		return therock_strdup(ctx, &inquiry->fix, hint);
+	return therock_sprintf(ctx, &inquiry->fix, "link with $(therock-config --rpaths), and %s",
+			       hint);
 }
 
 static therock_status give_general_fix(therock_ctx *ctx, struct inquiry *inquiry)

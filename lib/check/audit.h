@@ -60,8 +60,6 @@ struct therock_checker {
 	bool code_sets_read;
 };
 
-#define AUTO_CHECKER AUTO(therock_checker_clear)
-
 /* One file's check. */
 struct therock_audit {
 	struct therock_checker *checker;
@@ -72,11 +70,6 @@ struct therock_audit {
 	const struct therock_edge **edges; /* one for each dependency of the report */
 	therock_report *report;
 };
-
-/* Fills in a zeroed checker. Files may be placed in its view until the first run. */
-therock_status therock_checker_start(therock_ctx *ctx, const therock_check_options *options,
-				     struct therock_checker *checker);
-void therock_checker_clear(struct therock_checker *checker);
 
 /* Lists the dependencies of one object of the closure, and fills in objects and edges. */
 therock_status therock_audit_trace(therock_ctx *ctx, struct therock_audit *audit,

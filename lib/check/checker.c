@@ -22,8 +22,8 @@ static therock_status read_exports(therock_ctx *ctx, struct therock_checker *che
 	return THEROCK_OK;
 }
 
-therock_status therock_checker_start(therock_ctx *ctx, const therock_check_options *options,
-				     struct therock_checker *checker)
+static therock_status start(therock_ctx *ctx, const therock_check_options *options,
+			    therock_checker *checker)
 {
 	therock_check_options own;
 	therock_rpath_options rpath;
@@ -55,8 +55,10 @@ therock_status therock_checker_start(therock_ctx *ctx, const therock_check_optio
 	return THEROCK_OK;
 }
 
-void therock_checker_clear(struct therock_checker *checker)
+void therock_checker_free(therock_checker *checker)
 {
+	if (!checker)
+		return;
 	therock_checker_forget_installed(checker);
 	therock_map_clear(&checker->code_sets, therock_code_set_free);
 	therock_list_clear(&checker->ignored);
@@ -64,6 +66,7 @@ void therock_checker_clear(struct therock_checker *checker)
 	therock_list_clear(&checker->exports);
 	therock_list_free(checker->expected);
 	free(checker->gpus);
+	free(checker);
 }
 
 therock_status therock_checker_new(therock_ctx *ctx, const therock_check_options *options,
@@ -75,18 +78,11 @@ therock_status therock_checker_new(therock_ctx *ctx, const therock_check_options
 	if (!checker)
 		return FAIL_MEMORY(ctx);
 	checker->flags = flags;
-	TRY(therock_checker_start(ctx, options, checker));
+	TRY(start(ctx, options, checker));
 	if (flags & THEROCK_CHECKER_OTHER_MACHINE)
 		therock_loader_leave_machine(&checker->loader);
 	*result = TAKE(checker);
 	return THEROCK_OK;
-}
-
-void therock_checker_free(therock_checker *checker)
-{
-	if (checker)
-		therock_checker_clear(checker);
-	free(checker);
 }
 
 struct therock_view *therock_checker_view(therock_checker *checker)
@@ -254,26 +250,26 @@ therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *che
 therock_status therock_check_file(therock_ctx *ctx, const char *path,
 				  const therock_check_options *options, therock_report **report)
 {
-	AUTO_CHECKER struct therock_checker checker = { 0 };
+	AUTO(therock_checker_freep) therock_checker *checker = NULL;
 
 	*report = NULL;
-	TRY(therock_checker_start(ctx, options, &checker));
+	TRY(therock_checker_new(ctx, options, 0, &checker));
 	return therock_checker_run(
-		ctx, &checker, &(struct therock_subject){ path, path, checker.expected }, report);
+		ctx, checker, &(struct therock_subject){ path, path, checker->expected }, report);
 }
 
 therock_status therock_check_files(therock_ctx *ctx, const char *const *paths,
 				   const therock_check_options *options, therock_report_fn fn,
 				   void *data)
 {
-	AUTO_CHECKER struct therock_checker checker = { 0 };
+	AUTO(therock_checker_freep) therock_checker *checker = NULL;
 
-	TRY(therock_checker_start(ctx, options, &checker));
-	for (checker.paths = paths; *paths; paths++) {
-		const struct therock_subject subject = { *paths, *paths, checker.expected };
+	TRY(therock_checker_new(ctx, options, 0, &checker));
+	for (checker->paths = paths; *paths; paths++) {
+		const struct therock_subject subject = { *paths, *paths, checker->expected };
 		AUTO(therock_report_freep) therock_report *report = NULL;
 
-		if (therock_checker_run(ctx, &checker, &subject, &report) == THEROCK_E_NO_MEMORY)
+		if (therock_checker_run(ctx, checker, &subject, &report) == THEROCK_E_NO_MEMORY)
 			return THEROCK_E_NO_MEMORY;
 		if (!fn(data, *paths, report))
 			return FAIL(ctx, THEROCK_E_CANCELLED, "the check was stopped after %s",

@@ -6,7 +6,7 @@
 #ifndef THEROCK_CHECK_CHECKER_H
 #define THEROCK_CHECK_CHECKER_H
 
-#include "elf/view.h"
+#include "gpu/binary.h"
 #include "loader/policy.h"
 
 #include <libtherock/check.h>
@@ -79,7 +79,5 @@ therock_status therock_report_add(therock_ctx *ctx, therock_report *report, cons
 /* Sets *text to the first few items, quoted if quote is not "", and how many more there are. */
 therock_status therock_list_some(therock_ctx *ctx, const therock_list *list, size_t few,
 				 const char *quote, char **text);
-
-#include "check/audit.h"
 
 #endif

@@ -63,10 +63,7 @@ struct therock_loader {
 	char *library_path; /* with colons only */
 	char *cwd;
 	/* Files that were placed in the view do not find this machine's ROCm. */
-	union {
-		bool other_machine;
-		bool without_rocm;
-	};
+	bool other_machine;
 	const struct therock_policy *policy; /* for placed files, or NULL */
 	therock_list provided;               /* patterns of the libraries that a host supplies */
 	therock_list preloads;               /* absolute paths */

@@ -60,7 +60,7 @@ apply_fix() {
 	has "$said" "only another version is there: $PWD/root/opt/rocm/core-7.11/lib/$HIP"
 	rm -r root/opt
 	finds missing-library --sysroot=root ext.so
-	has "$said" 'install ROCm'
+	has "$said" 'pip install --index-url'
 	refused 1 'holds no ROCm' therock check --rocm=root ext.so
 }
 
@@ -230,7 +230,7 @@ apply_fix() {
 	touch "$wheel/.kpack/blas_lib_gfx942.kpack"
 	healthy --gpu=gfx942:xnack- "$SITE/a/ext.so"
 	finds missing-kpack --gpu=gfx1151 "$SITE/a/ext.so"
-	has "$said" 'pip install rocm-sdk-device-gfx1151'
+	has "$said" 'device-gfx1151'
 }
 
 @test "profile-mismatch: entries that are missing or out of order, but not extra ones" {

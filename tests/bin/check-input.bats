@@ -34,7 +34,7 @@ load ../elf/fixtures
 	library tree/c/libdep.so
 	needing tree/top.so libdep.so -rpath '$ORIGIN/a:$ORIGIN/b:$ORIGIN/c'
 	chmod 0 tree/a tree/b/libdep.so
-	run --separate-stderr "${plain[@]}" therock check tree
+	run --separate-stderr "${plain[@]}" therock check --tree tree
 	chmod 700 tree/a
 	same "$status" 0
 	has "$stderr" 'cannot read the directory tree/a: Permission denied'
@@ -54,7 +54,8 @@ load ../elf/fixtures
 	local name=$'a b"$#,\n\e[31m\xff' command
 	library "$name/lib$name.so"
 	library "$name/top.so" "$name/lib$name.so" -rpath "\$ORIGIN/$name:$name"
-	for command in check inspect; do
+	for command in 'check --tree' inspect; do
+		# shellcheck disable=SC2086 # two words
 		run therock $command "$name"
 		has "$output" 'liba b"$#,\x0a\x1b[31m\xff.so'
 		lacks "$output" $'\e'
