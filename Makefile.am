@@ -131,8 +131,8 @@ OOM_LINK = tests/support/liboom.la $(LDADD)
 C_TESTS = tests/core/context.test tests/core/file.test tests/core/text.test
 BATS_TESTS = \
 	tests/bin/completion.bats tests/bin/cross.bats tests/bin/installed.bats \
-	tests/bin/interface.bats tests/bin/manual.bats
-check_PROGRAMS = $(C_TESTS)
+	tests/bin/interface.bats tests/bin/manual.bats tests/support/support.bats
+check_PROGRAMS = $(C_TESTS) tests/support/wrong-tests
 TESTS = $(BATS_TESTS) $(C_TESTS)
 EXTRA_DIST += $(BATS_TESTS) tests/support/common.bash tests/support/run-bats
 
@@ -156,6 +156,7 @@ AM_TESTS_ENVIRONMENT = export TEST_SOURCE='$(abs_top_srcdir)' TEST_BUILD='$(abs_
 	TEST_MANDIR='$(STAGE)$(mandir)' \
 	TEST_CC='$(CC)' TEST_CFLAGS='$(CFLAGS)' TEST_LDFLAGS='$(LDFLAGS)';
 
+tests_support_wrong_tests_SOURCES = tests/support/wrong-tests.c
 tests_core_context_test_SOURCES = tests/core/context.c
 tests_core_file_test_SOURCES = tests/core/file.c
 tests_core_text_test_SOURCES = tests/core/text.c

@@ -13,6 +13,7 @@ bats_require_minimum_version 1.5.0
 isolate() {
 	unset ROCM_PATH ROCM_HOME HIP_PATH VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYTHONUSERBASE CPATH \
 		THEROCK_DATA_DIR XDG_CACHE_HOME LD_LIBRARY_PATH HSA_OVERRIDE_GFX_VERSION LD_RUN_PATH \
+		{ROCR,HIP,CUDA}_VISIBLE_DEVICES CMAKE_PREFIX_PATH HIP_DEVICE_LIB_PATH THEROCK_CACHE_REMOTE \
 		MAKEFLAGS MAKELEVEL MFLAGS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS DESTDIR SOURCE_DATE_EPOCH
 	cd -P "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}" || return
 	mkdir -p .home .tmp
@@ -31,14 +32,14 @@ fail() {
 }
 
 missing() {
-	[[ -z ${TEST_NEED_ALL-} ]] || fail "$1 is missing"
+	[[ -z ${TEST_NEED_ALL-} ]] || fail "$1 is missing" || return
 	skip "$1 is missing"
 }
 
 need() {
 	local tool
 	for tool; do
-		command -v "$tool" >/dev/null || missing "$tool"
+		command -v "$tool" >/dev/null || missing "$tool" || return
 	done
 }
 
@@ -69,10 +70,12 @@ capped() (
 )
 
 same() {
+	(($# == 2)) || fail "same takes two arguments, and got $#" || return
 	[[ $1 == "$2" ]] || fail "got:" "$1" "wanted:" "$2"
 }
 
 has() {
+	[[ $2 ]] || fail "has was given no text to look for" || return
 	[[ $1 == *"$2"* ]] || fail "got:" "$1" "wanted it to hold:" "$2"
 }
 
@@ -80,20 +83,31 @@ lacks() {
 	[[ $1 != *"$2"* ]] || fail "got:" "$1" "wanted it not to hold:" "$2"
 }
 
+# silent COMMAND...: it succeeds, and prints nothing. same "$(COMMAND)" "" also passes if it fails.
+silent() {
+	local printed
+	printed=$("$@" 2>&1) || fail "this failed: $*" "$printed" || return
+	same "$printed" ""
+}
+
 # refused STATUS MESSAGE COMMAND...: it exits with STATUS, and says MESSAGE on stderr.
 refused() {
-	run "-$1" --separate-stderr "${@:3}"
+	run "-$1" --separate-stderr "${@:3}" || return
 	has "$stderr" "$2"
 }
 
+# The next two are used inside $(...), where a status is lost, so they also print their failure.
+
 # search_list FILE [TAG]: its RUNPATH, or its RPATH, one entry a line.
 search_list() {
-	readelf -dW "$1" | sed -n "s/.*(${2:-RUNPATH}).*: \[\(.*\)\]\$/\1/p" | tr : '\n'
+	local dynamic
+	dynamic=$(readelf -dW "$1") || { echo "cannot read $1 in process $BASHPID" && return 1; }
+	sed -n "s/.*(${2:-RUNPATH}).*: \[\(.*\)\]\$/\1/p" <<<"$dynamic" | tr : '\n'
 }
 
 # expected_list PROFILE: the entries that JAX's build gives.
 expected_list() {
-	cat "$TEST_SOURCE/tests/data/$1.rpaths"
+	cat "$TEST_SOURCE/tests/data/$1.rpaths" || { echo "there is no list for $1" && return 1; }
 }
 
 # place FILE DESTINATION: a hard link where that can be had, since ROCm's libraries are large.

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <stdatomic.h>
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
@@ -14,8 +15,8 @@
 #define SANITIZED 1
 #endif
 
-static long countdown; /* the allocation that fails, from 1; 0 for none */
-static long live;
+static _Atomic long countdown; /* the allocation that fails, from 1; 0 for none */
+static _Atomic long live;
 
 /* A sanitizer has its own malloc. There the job runs once, and the sanitizer looks for leaks. */
 #ifndef SANITIZED
@@ -28,7 +29,11 @@ void __libc_free(void *block);
 
 static bool fails_now(void)
 {
-	if (countdown == 0 || --countdown > 0)
+	long left = countdown;
+
+	while (left && !atomic_compare_exchange_weak(&countdown, &left, left - 1))
+		continue;
+	if (left != 1)
 		return false;
 	errno = ENOMEM;
 	return true;

@@ -7,11 +7,11 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 enum {
 	MAX_TESTS = 256,
-	EXIT_SKIP = 77,
 	SECONDS_ALLOWED = 280
 };
 
@@ -26,6 +26,14 @@ static therock_ctx *helper;
 static therock_list strings;
 static char directory[4096];
 static size_t number;
+
+/* Shared with the test's processes. An exit status alone would let an early exit(0) pass. */
+static struct outcome {
+	bool finished;
+	bool failed; /* in any process, even one whose status the test does not read */
+	char skipped[256];
+} * outcome;
+static pid_t test_pid;
 
 void tap_add(const char *name, void (*run)(therock_ctx *ctx))
 {
@@ -53,13 +61,17 @@ void tap_fail(const char *file, int line, const char *format, ...)
 	vfprintf(stderr, format, args);
 	va_end(args);
 	fputc('\n', stderr);
+	if (outcome)
+		outcome->failed = true;
 	_exit(EXIT_FAILURE);
 }
 
 void tap_skip(const char *reason)
 {
-	print_result("ok", reason);
-	_exit(EXIT_SKIP);
+	CHECK(getpid() == test_pid && *reason);
+	snprintf(outcome->skipped, sizeof outcome->skipped, "%s", reason);
+	outcome->finished = true;
+	_exit(EXIT_SUCCESS);
 }
 
 void tap_missing(const char *what)
@@ -71,6 +83,8 @@ void tap_missing(const char *what)
 
 void tap_text(const char *file, int line, const char *got, const char *wanted, bool whole)
 {
+	if (!whole && !*wanted)
+		tap_fail(file, line, "there is no text to look for");
 	if (!got || (whole ? strcmp(got, wanted) != 0 : !strstr(got, wanted)))
 		tap_fail(file, line, "got '%s', wanted %s'%s'", got ? got : "(null)",
 			 whole ? "" : "it to hold ", wanted);
@@ -90,7 +104,8 @@ void tap_status(const char *file, int line, const therock_ctx *ctx, therock_stat
 	if (got != wanted)
 		tap_fail(file, line, "got '%s', wanted '%s': %s", therock_status_text(got),
 			 therock_status_text(wanted), therock_error_message(ctx));
-	tap_text(file, line, therock_error_message(ctx), part, false);
+	if (*part)
+		tap_text(file, line, therock_error_message(ctx), part, false);
 }
 
 const char *tap_format(const char *format, ...)
@@ -146,12 +161,28 @@ const char *tap_rocm(enum tap_rocm which)
 static _Noreturn void run_child(void)
 {
 	static const char *const unwanted[] = {
-		"ROCM_PATH",        "ROCM_HOME",      "HIP_PATH",        "VIRTUAL_ENV",
-		"CONDA_PREFIX",     "PYTHONPATH",     "PYTHONUSERBASE",  "CPATH",
-		"THEROCK_DATA_DIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "HSA_OVERRIDE_GFX_VERSION",
+		"CMAKE_PREFIX_PATH",
+		"CONDA_PREFIX",
+		"CPATH",
+		"CUDA_VISIBLE_DEVICES",
+		"HIP_DEVICE_LIB_PATH",
+		"HIP_PATH",
+		"HIP_VISIBLE_DEVICES",
+		"HSA_OVERRIDE_GFX_VERSION",
+		"LD_LIBRARY_PATH",
+		"PYTHONPATH",
+		"PYTHONUSERBASE",
+		"ROCM_HOME",
+		"ROCM_PATH",
+		"ROCR_VISIBLE_DEVICES",
+		"THEROCK_CACHE_REMOTE",
+		"THEROCK_DATA_DIR",
+		"VIRTUAL_ENV",
+		"XDG_CACHE_HOME",
 	};
 	therock_ctx *ctx;
 
+	test_pid = getpid();
 	alarm(SECONDS_ALLOWED);
 	CHECK(chdir(directory) == 0 && therock_ctx_new(&helper) == THEROCK_OK);
 	CHECK(therock_dir_make(helper, tap_path("tmp"), 0700) == THEROCK_OK);
@@ -163,6 +194,8 @@ static _Noreturn void run_child(void)
 	CHECK(therock_ctx_new(&ctx) == THEROCK_OK);
 	tests[number - 1].run(ctx);
 	therock_ctx_free(ctx);
+	if (getpid() == test_pid)
+		outcome->finished = true;
 	exit(EXIT_SUCCESS);
 }
 
@@ -174,6 +207,10 @@ static bool run_test(void)
 
 	snprintf(template, sizeof template, "%s/therock-test-XXXXXX", tmp && *tmp ? tmp : "/tmp");
 	CHECK(mkdtemp(template) && realpath(template, directory));
+	outcome = mmap(NULL, sizeof *outcome, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		       -1, 0);
+	if (outcome == MAP_FAILED)
+		abort();
 	fflush(stdout);
 
 	const pid_t child = fork();
@@ -181,12 +218,15 @@ static bool run_test(void)
 		run_child();
 	CHECK(child > 0 && waitpid(child, &status, 0) == child);
 	therock_remove_tree(directory);
-	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIP)
-		return true;
 	if (WIFSIGNALED(status))
 		printf("# killed by signal %d\n", WTERMSIG(status));
-	print_result(status == 0 ? "ok" : "not ok", NULL);
-	return status == 0;
+	else if (!outcome->finished && !outcome->failed)
+		printf("# exited with status %d before its end\n", WEXITSTATUS(status));
+
+	const bool passed = status == 0 && outcome->finished && !outcome->failed;
+	print_result(passed ? "ok" : "not ok",
+		     passed && *outcome->skipped ? outcome->skipped : NULL);
+	return passed;
 }
 
 /* An argument runs only the tests whose names hold it. */
@@ -198,6 +238,10 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < test_count; i++)
 		if (argc < 2 || strstr(tests[i].name, argv[1]))
 			tests[kept++] = tests[i];
+	if (!kept) {
+		puts("Bail out! there is no test to run");
+		return EXIT_FAILURE;
+	}
 	printf("1..%zu\n", kept);
 	for (number = 1; number <= kept; number++)
 		passed &= run_test();

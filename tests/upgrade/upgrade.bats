@@ -99,8 +99,9 @@ loads() {
 	therock compile -a gfx90a "$examples/saxpy.hip" -o new.hsaco
 	cmp old.hsaco new.hsaco
 	therock cache stats
+	[[ $(find "$THEROCK_CACHE_DIR" -type f -size +2k) ]]
 	therock cache clear
-	same "$(find "$THEROCK_CACHE_DIR" -type f -size +2k)" ""
+	silent find "$THEROCK_CACHE_DIR" -type f -size +2k
 }
 
 @test "a file that it patched passes the check, needs no change, and can be patched again" {

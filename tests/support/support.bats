@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# The tests' own helpers fail when they should.
+# shellcheck disable=SC2154 # bats sets output
+
+load common
+
+@test "a C test passes only if it reaches its end and no process of it failed a check" {
+	run -1 "$TEST_BUILD/tests/support/wrong-tests"
+	same "$(sed -n 's/ok [0-9]* - /ok /p' <<<"$output" | sort)" "$(printf '%s\n' \
+		'not ok '{'exits early','fails in a child','is killed','looks for no text'} \
+		'ok passes' 'ok skips # SKIP a reason')"
+}
+
+@test "a file with no test to run fails" {
+	run -1 "$TEST_BUILD/tests/support/wrong-tests" no-such-name
+	touch empty.bats
+	run -1 "$TEST_SOURCE/tests/support/run-bats" empty.bats
+}
+
+@test "an assertion fails when there is nothing to compare" {
+	run -1 same ""
+	run -1 has text ""
+	run -1 silent false
+	run -1 silent echo text
+	silent true
+	run -1 same "$(search_list absent.so)" ""
+	run -1 same "$(search_list absent.so)" "$(search_list absent.so)"
+	run -1 same "$(expected_list absent)" ""
+}
+
+@test "a missing tool fails a test in CI" {
+	TEST_NEED_ALL=1 run -1 need no-such-tool
+	has "$output" "no-such-tool is missing"
+}
