@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* therock patch */
+#include "patch.h"
 #include "commands.h"
 
 #include <stdlib.h>
@@ -30,8 +31,8 @@ static void parse(struct cli *cli, struct choices *choices, int argc, char *cons
 		"therock patch",
 		"[OPTION...] FILE...",
 		"Sets, extends or replaces the RUNPATH of executables and shared libraries.\n"
-		"By default a file gets the profile's list, after those of its own entries that\n"
-		"are relative to $ORIGIN and do not lead into a build sandbox.",
+		"By default a file gets the profile's list, and keeps the old entries through\n"
+		"which it may find a library. Build directories are dropped, with a note.",
 		"  therock patch --for=pkg/_ext.so build/_ext.so\n"
 		"  therock patch --add='$ORIGIN/../lib' bin/tool\n"
 		"  therock patch --set=/opt/rocm/lib -o fixed.so ext.so",
@@ -63,6 +64,16 @@ static void add_entries(struct cli *cli, therock_list *entries, const char *text
 	free(copy);
 }
 
+therock_list *split_entries(struct cli *cli, const therock_list *texts)
+{
+	therock_list *entries;
+
+	cli_check(cli, therock_list_new(cli->ctx, &entries));
+	for (const char *const *text = therock_list_items(texts); *text; text++)
+		add_entries(cli, entries, *text);
+	return entries;
+}
+
 static const char *tag_name(const therock_patch *patch)
 {
 	static const char *const names[] = { NULL, "runpath", "rpath" };
@@ -86,6 +97,8 @@ static json_object *describe(struct cli *cli, const char *path, const therock_pa
 	json_object_object_add(file, "before",
 			       cli_json_list(cli, therock_patch_old_entries(patch)));
 	json_object_object_add(file, "after", cli_json_list(cli, therock_patch_new_entries(patch)));
+	json_object_object_add(file, "dropped",
+			       cli_json_list(cli, therock_patch_dropped_entries(patch)));
 	return file;
 }
 
@@ -152,14 +165,12 @@ int command_patch(struct cli *cli, int argc, char *const *argv)
 {
 	therock_patch_options options = { .size = sizeof options, .rpath = &cli->rpath };
 	struct choices choices = { 0 };
-	therock_list *entries;
 
 	parse(cli, &choices, argc, argv);
-	cli_check(cli, therock_list_new(cli->ctx, &entries));
+
+	therock_list *const entries = split_entries(cli, choices.add);
 	if (choices.set)
 		add_entries(cli, entries, choices.set);
-	for (const char *const *text = therock_list_items(choices.add); *text; text++)
-		add_entries(cli, entries, *text);
 	if (choices.set || choices.add || choices.remove) {
 		options.mode = choices.add ? THEROCK_PATCH_ADD : THEROCK_PATCH_SET;
 		options.entries = therock_list_items(entries);

@@ -17,8 +17,9 @@ extern "C" {
 typedef struct therock_patch therock_patch;
 
 /*
- * How the new list is made. With a profile, the entries that are relative to $ORIGIN stay in front,
- * unless they lead into a build sandbox, into ROCm or out of site-packages; all others go.
+ * How the new list is made. With a profile, an old entry stays if the file may find a library
+ * through it, unless it leads into a build tree; therock-patch(1) has the rules. The log gets a note
+ * on each entry that is dropped.
  */
 typedef enum therock_patch_mode {
 	THEROCK_PATCH_PROFILE = 0,
@@ -56,6 +57,9 @@ THEROCK_API bool therock_patch_changed(const therock_patch *patch);
 /* The entries before and after. */
 THEROCK_API const therock_list *therock_patch_old_entries(const therock_patch *patch);
 THEROCK_API const therock_list *therock_patch_new_entries(const therock_patch *patch);
+
+/* The old entries whose directories the new list does not have. Since 0.2.0. */
+THEROCK_API const therock_list *therock_patch_dropped_entries(const therock_patch *patch);
 
 /* The tag of the new list; THEROCK_DTAGS_DEFAULT if there is no list. */
 THEROCK_API therock_dtags therock_patch_dtags(const therock_patch *patch);

@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-#include "patch/patch.h"
+#include "check/checker.h"
 #include "core/file.h"
 #include "core/output.h"
 #include "core/path.h"
-#include "install/install.h"
+#include "elf/runpath.h"
+#include "patch/attributes.h"
+#include "patch/merge.h"
 #include "patch/rewrite.h"
-#include "rpath/entry.h"
 #include "rpath/profile.h"
+
+#include <libtherock/patch.h>
 
 struct therock_patch {
 	bool changed;
 	therock_dtags dtags;
 	therock_list old_entries;
 	therock_list new_entries;
+	therock_list dropped;
 };
 
 DEFINE_AUTO(therock_patch, therock_patch_free)
@@ -40,65 +44,60 @@ static therock_status read_request(therock_ctx *ctx, const therock_patch_options
 	return THEROCK_OK;
 }
 
-/* On the disk, a directory is the package's own if a needed library that is not ROCm's is there. */
-static therock_status holds_needed(therock_ctx *ctx, const void *data, const char *dir, bool *own)
-{
-	const struct therock_rewrite *const file = data;
-	AUTO_FREE char *origin = NULL;
-	AUTO_FREE char *path = NULL;
-
-	*own = false;
-	TRY(therock_path_dir(ctx, file->elf.name, &origin));
-	EACH(needed, &file->links.needed) {
-		bool rocm = true;
-
-		TRY(therock_sprintf(ctx, &path, "%s/%s/%s", origin, dir, needed));
-		if (therock_is_file(path))
-			TRY(therock_library_is_rocm(ctx, needed, &rocm));
-		*own |= !rocm;
-	}
-	return THEROCK_OK;
-}
-
 /* The default depths are a guess, on which no entry is dropped. */
-static therock_status find_depth(therock_ctx *ctx, const therock_rpath_options *rpath, int *depth)
+static therock_status find_sites(therock_ctx *ctx, struct therock_merge *merge)
 {
-	AUTO_LIST therock_list sites = { 0 };
-
-	*depth = THEROCK_DEPTH_UNKNOWN;
-	if (rpath->depths || rpath->for_path)
-		TRY(therock_profile_sites(ctx, rpath, NULL, &sites));
-	EACH(site, &sites) {
+	merge->depth = THEROCK_DEPTH_UNKNOWN;
+	TRY(therock_profile_sites(ctx, merge->rpath, NULL, &merge->sites));
+	if (!merge->rpath->depths && !merge->rpath->for_path)
+		return THEROCK_OK;
+	EACH(site, &merge->sites) {
 		const int climb = (int)((strlen(site) - strlen("$ORIGIN")) / strlen("/.."));
 
-		*depth = climb > *depth ? climb : *depth;
+		merge->depth = climb > merge->depth ? climb : merge->depth;
 	}
 	return THEROCK_OK;
 }
 
 static therock_status apply_profile(therock_ctx *ctx, const struct therock_rewrite *file,
-				    const therock_rpath_options *rpath, therock_patch *patch)
+				    const struct request *request, therock_patch *patch)
 {
-	struct therock_standpoint standpoint = { .is_own = holds_needed, .data = file };
+	const char *const path = file->elf.name;
+	const bool dry_run = request->options.flags & THEROCK_PATCH_DRY_RUN;
+	AUTO_MERGE struct therock_merge merge = { .name = dry_run ? NULL : path,
+						  .rpath = &request->rpath };
 	AUTO(therock_list_freep) therock_list *profile = NULL;
+	AUTO(therock_report_freep) therock_report *report = NULL;
 
-	TRY(therock_rpath_entries(ctx, rpath, &profile));
-	TRY(find_depth(ctx, rpath, &standpoint.depth));
-	TRY(therock_patch_keep(ctx, &standpoint, &patch->old_entries, profile,
-			       &patch->new_entries));
-	return therock_list_add_all(ctx, &patch->new_entries, therock_list_items(profile));
+	TRY(therock_rpath_entries(ctx, &request->rpath, &profile));
+	TRY(therock_list_add_all(ctx, &merge.profile, therock_list_items(profile)));
+	TRY(therock_list_add_all(ctx, &merge.old, therock_list_items(&patch->old_entries)));
+	TRY(find_sites(ctx, &merge));
+	TRY(therock_merge_probe(ctx, path, &merge, &report));
+	merge.inherited = !file->links.runpath && merge.needed.count;
+	TRY(therock_merge_lists(ctx, &merge, &patch->new_entries, &patch->dropped));
+	return therock_merge_note_lost(ctx, path, report, &patch->new_entries, &patch->dropped);
+}
+
+/* A list that is set replaces the old one on purpose, so there is no note. */
+static therock_status find_dropped(therock_ctx *ctx, therock_patch *patch)
+{
+	EACH(entry, &patch->old_entries)
+		if (!therock_list_has(&patch->new_entries, entry))
+			TRY(therock_list_add(ctx, &patch->dropped, entry));
+	return therock_list_drop_repeats(ctx, &patch->dropped);
 }
 
 static void note_doubtful(therock_ctx *ctx, const char *entry)
 {
-	const enum therock_entry_kind kind = therock_entry_kind(entry);
+	const enum therock_runpath_kind kind = therock_runpath_kind(entry);
 
-	if (kind == THEROCK_ENTRY_MANGLED)
+	if (kind == THEROCK_RUNPATH_MANGLED)
 		therock_log(ctx, THEROCK_LOG_NOTE,
 			    "the entry '%s' looks like what a shell or make leaves of $ORIGIN\n"
 			    "  put it in single quotes, and in a Makefile write $$ORIGIN",
 			    entry);
-	else if (kind == THEROCK_ENTRY_UNSAFE)
+	else if (kind == THEROCK_RUNPATH_UNSAFE)
 		therock_log(ctx, THEROCK_LOG_NOTE,
 			    "the entry '%s' loads libraries from the user's working directory\n"
 			    "  start it with / or $ORIGIN",
@@ -121,7 +120,7 @@ static therock_status apply_entries(therock_ctx *ctx, const therock_patch_option
 	/* A lone empty entry is an empty list. */
 	if (list->count == 1 && !*list->items[0])
 		therock_list_clear(list);
-	return THEROCK_OK;
+	return find_dropped(ctx, patch);
 }
 
 static therock_status replace(therock_ctx *ctx, const struct therock_rewrite *file,
@@ -152,7 +151,7 @@ static therock_status write_copy(therock_ctx *ctx, const struct therock_rewrite 
 	if (output.device)
 		return FAIL(ctx, THEROCK_E_IO,
 			    "cannot write %s: a device cannot be read back and verified\n"
-			    "  to write nothing, use --dry-run",
+			    "  name a regular file, or ask for a dry run",
 			    path);
 	TRY(therock_rewrite_write(ctx, file, output.fd, path));
 	return therock_output_commit(ctx, &output);
@@ -186,9 +185,8 @@ static therock_status run(therock_ctx *ctx, const char *path, const struct reque
 	TRY(therock_file_open(ctx, path, &fd, &status));
 	TRY(therock_rewrite_open(ctx, path, fd, &file));
 	TRY(therock_rewrite_entries(ctx, &file, &patch->old_entries));
-	TRY(options->mode == THEROCK_PATCH_PROFILE
-		    ? apply_profile(ctx, &file, &request->rpath, patch)
-		    : apply_entries(ctx, options, patch));
+	TRY(options->mode == THEROCK_PATCH_PROFILE ? apply_profile(ctx, &file, request, patch)
+						   : apply_entries(ctx, options, patch));
 	TRY(therock_rewrite_plan(ctx, &file, &patch->new_entries, request->rpath.dtags));
 	patch->changed = file.changed;
 	if (*file.list)
@@ -233,6 +231,11 @@ const therock_list *therock_patch_new_entries(const therock_patch *patch)
 	return &patch->new_entries;
 }
 
+const therock_list *therock_patch_dropped_entries(const therock_patch *patch)
+{
+	return &patch->dropped;
+}
+
 therock_dtags therock_patch_dtags(const therock_patch *patch)
 {
 	return patch->dtags;
@@ -244,5 +247,6 @@ void therock_patch_free(therock_patch *patch)
 		return;
 	therock_list_clear(&patch->old_entries);
 	therock_list_clear(&patch->new_entries);
+	therock_list_clear(&patch->dropped);
 	free(patch);
 }

@@ -2,6 +2,7 @@
 /* Reading a file that is to be rewritten, and deciding how much has to change. */
 #include "patch/rewrite.h"
 #include "core/text.h"
+#include "gpu/binary.h"
 
 #ifndef DT_RELR
 #define DT_RELR 36
@@ -127,9 +128,15 @@ static therock_status choose_list(therock_ctx *ctx, struct therock_rewrite *rewr
 
 	EACH(entry, entries)
 		if (strchr(entry, ':'))
-			return FAIL(ctx, THEROCK_E_INVALID,
-				    "the entry '%s' has a colon, which would part it in two",
-				    entry);
+			return FAIL(
+				ctx, THEROCK_E_INVALID,
+				"the entry '%s' has a colon, which separates the entries of a list",
+				entry);
+	if (entries->count > THEROCK_MAX_ENTRIES)
+		return FAIL(
+			ctx, THEROCK_E_LIMIT,
+			"cannot patch %s: the list would have more than the limit of %d entries",
+			rewrite->elf.name, THEROCK_MAX_ENTRIES);
 	TRY(therock_list_join(ctx, entries, ":", &rewrite->list));
 	if (strlen(rewrite->list) > THEROCK_REWRITE_MAX_LIST)
 		return FAIL(ctx, THEROCK_E_LIMIT,

@@ -5,8 +5,10 @@
 #include "core/output.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "install/hint.h"
 #include "install/sdk.h"
 #include "loader/names.h"
+#include "patch/merge.h"
 #include "target/target.h"
 #include "wheel/manylinux.h"
 
@@ -220,42 +222,42 @@ therock_status therock_layout_place(therock_ctx *ctx, const struct therock_layou
 	return THEROCK_OK;
 }
 
-/* Sets *dir to where the table of components puts one of ROCm's libraries. */
+/* Sets *dir to where a library that comes with ROCm would be. */
 static therock_status rocm_dir(therock_ctx *ctx, const struct therock_layout *layout,
-			       const char *stem, char **dir)
+			       const char *name, char **dir)
 {
-	AUTO_FREE char *field = NULL;
-	const struct therock_table *table;
+	const char *wheel;
+	const char *subdir;
 
-	if (therock_after(stem, "librocm_sysdeps_"))
-		return therock_sprintf(ctx, dir, "%s/rocm_sysdeps/lib", layout->core);
-	/* Finding the stem has read and checked the table. */
-	TRY(therock_table_get(ctx, "components", NULL, &table));
-	TRY(therock_sprintf(ctx, &field, "library=%s", stem + strlen("lib")));
-	for (size_t i = 0; i < table->count; i++)
-		if (therock_list_has(&table->rows[i].fields, field) &&
-		    therock_list_has(&table->rows[i].fields, "wheel=libraries"))
-			return therock_strdup(ctx, dir, layout->libraries);
+	TRY(therock_core_subdir(ctx, name, &subdir));
+	if (subdir)
+		return therock_sprintf(ctx, dir, "%s/%s", layout->core, subdir);
+	TRY(therock_library_home(ctx, name, &wheel, &subdir));
+	if (wheel && strcmp(wheel, "libraries") == 0)
+		return therock_strdup(ctx, dir, layout->libraries);
+	/* Only a whole install has a library that is in none of the wheels. */
+	if (!wheel && strcmp(layout->core, layout->libraries) != 0)
+		return dir_in(ctx, layout, "/opt/rocm/lib", dir);
 	return therock_strdup(ctx, dir, layout->core);
 }
 
 therock_status therock_layout_assume(therock_ctx *ctx, const struct therock_layout *layout,
 				     const char *name, bool foreign, struct therock_view *view)
 {
-	AUTO_FREE char *stem = NULL;
 	AUTO_FREE char *path = NULL;
 	bool of_system = false;
 	bool oneapi;
+	bool rocm;
 
 	if (strchr(name, '/'))
 		return THEROCK_OK;
-	TRY(therock_rocm_stem(ctx, name, &stem));
+	TRY(therock_wheel_comes_with(ctx, "rocm", name, &rocm));
 	TRY(therock_wheel_is_vendor_library(ctx, "oneapi", name, &oneapi));
 	if (foreign)
 		TRY(therock_is_system_library(ctx, name, &of_system));
 	/* A name with auditwheel's hash is the wheel's own copy, which ROCm does not have. */
-	if (stem && therock_after(name + strlen(stem), ".so"))
-		TRY(rocm_dir(ctx, layout, stem, &path));
+	if (rocm && therock_after(name + therock_library_stem_length(name), ".so"))
+		TRY(rocm_dir(ctx, layout, name, &path));
 	else if (oneapi)
 		TRY(therock_sprintf(ctx, &path, "%s/lib", layout->prefix));
 	else if (of_system)

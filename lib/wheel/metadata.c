@@ -5,15 +5,18 @@
 
 /* The version of build-info.json. */
 #define BUILD_INFO_FORMAT 1
+#define RELEASE_KEY "\"release\": "
 
 enum {
 	MIN_HASH = 4,
 	MAX_HASH = 64,
 };
 
-/* A staged METADATA. */
+/* A METADATA that was staged, or that a backend wrote. */
 struct staged {
 	char *format;
+	char *name;
+	char *version;
 	therock_list fields; /* lines */
 	struct therock_buffer description;
 };
@@ -21,6 +24,8 @@ struct staged {
 static void clear_staged(struct staged *staged)
 {
 	free(staged->format);
+	free(staged->name);
+	free(staged->version);
 	therock_list_clear(&staged->fields);
 	therock_buffer_clear(&staged->description);
 }
@@ -47,7 +52,6 @@ therock_status therock_metadata_check(therock_ctx *ctx, const struct therock_whe
 {
 	const char *const hash = packing->git_hash;
 	const size_t digits = hash ? strspn(hash, DIGITS "abcdefABCDEF") : 0;
-	AUTO_LIST therock_list extras = { 0 };
 
 	TRY(check_platform(ctx, packing));
 	if (hash && (digits < MIN_HASH || digits > MAX_HASH ||
@@ -55,23 +59,33 @@ therock_status therock_metadata_check(therock_ctx *ctx, const struct therock_whe
 		return FAIL(ctx, THEROCK_E_INVALID,
 			    "'%s' is not a git hash\n  give what 'git rev-parse HEAD' prints",
 			    hash);
-	for (const char *const *item = packing->requirements; item && *item; item++)
-		TRY(therock_requirement_check(ctx, *item, &extras));
+	return therock_requirements_check(ctx, packing->requirements);
+}
+
+therock_status therock_requirements_check(therock_ctx *ctx, const char *const *requirements)
+{
+	AUTO_LIST therock_list extras = { 0 };
+
+	for (; requirements && *requirements; requirements++)
+		TRY(therock_requirement_check(ctx, *requirements, &extras));
 	return THEROCK_OK;
 }
 
-/* Sorts a line of the header. *keep says whether the field that it belongs to is kept. */
+/* Takes a line of the header. *keep says whether the field that it belongs to is kept. */
 static therock_status read_field(therock_ctx *ctx, char *line, struct staged *staged, bool *keep)
 {
 	AUTO_FREE char *key = NULL;
 
 	if (*line != ' ' && *line != '\t') {
 		TRY(therock_sprintf(ctx, &key, "%.*s", (int)strcspn(line, ":"), line));
-		if (therock_same_name(key, "Metadata-Version"))
-			TRY(therock_strdup(ctx, &staged->format,
-					   therock_trim(strchr(line, ':') + 1)));
-		*keep = !therock_same_name(key, "Metadata-Version") &&
-			!therock_same_name(key, "Name") && !therock_same_name(key, "Version");
+
+		char **const own = therock_same_name(key, "Metadata-Version") ? &staged->format
+				   : therock_same_name(key, "Name")           ? &staged->name
+				   : therock_same_name(key, "Version")        ? &staged->version
+									      : NULL;
+		if (own)
+			TRY(therock_strdup(ctx, own, therock_trim(strchr(line, ':') + 1)));
+		*keep = !own;
 	}
 	return *keep ? therock_list_add(ctx, &staged->fields, line) : THEROCK_OK;
 }
@@ -83,20 +97,13 @@ static bool is_field(const char *line, bool first)
 	return key ? line[key] == ':' : !first && (*line == ' ' || *line == '\t');
 }
 
-static therock_status read_staged(therock_ctx *ctx, const char *path, struct staged *staged)
+/* Splits next, the text of the file that messages call path, in place. */
+static therock_status parse(therock_ctx *ctx, const char *path, char *next, struct staged *staged)
 {
-	AUTO_BUFFER struct therock_buffer content = { 0 };
 	bool started = false;
 	bool ended = false;
 	bool keep = false;
 
-	TRY(therock_file_read(ctx, path, THEROCK_WHEEL_MAX_TEXT, &content));
-
-	const char *start = content.data;
-	size_t size = content.size;
-	TRY(therock_text_check(ctx, path, &start, &size));
-
-	char *next = content.data + (content.size - size);
 	for (unsigned number = 1; *next; number++) {
 		char *const line = next;
 		char *end = line + strcspn(line, "\r\n");
@@ -123,6 +130,18 @@ static therock_status read_staged(therock_ctx *ctx, const char *path, struct sta
 		TRY(read_field(ctx, line, staged, &keep));
 	}
 	return THEROCK_OK;
+}
+
+static therock_status read_staged(therock_ctx *ctx, const char *path, struct staged *staged)
+{
+	AUTO_BUFFER struct therock_buffer content = { 0 };
+
+	TRY(therock_file_read(ctx, path, THEROCK_WHEEL_MAX_TEXT, &content));
+
+	const char *start = content.data;
+	size_t size = content.size;
+	TRY(therock_text_check(ctx, path, &start, &size));
+	return parse(ctx, path, content.data + (content.size - size), staged);
 }
 
 static therock_status add_field(therock_ctx *ctx, therock_list *fields, const char *key,
@@ -152,6 +171,19 @@ static therock_status add_requirements(therock_ctx *ctx, const char *const *requ
 	return THEROCK_OK;
 }
 
+static therock_status write_metadata(therock_ctx *ctx, struct staged *parts, const char *name,
+				     const char *version, struct therock_buffer *text)
+{
+	TRY(therock_buffer_check(ctx, &parts->description));
+	therock_buffer_printf(text, "Metadata-Version: %s\nName: %s\nVersion: %s\n",
+			      parts->format ? parts->format : "2.1", name, version);
+	EACH(field, &parts->fields)
+		therock_buffer_printf(text, "%s\n", field);
+	if (parts->description.data[strspn(parts->description.data, " \t\n")])
+		therock_buffer_printf(text, "\n%s", parts->description.data);
+	return therock_buffer_check(ctx, text);
+}
+
 therock_status therock_metadata_text(therock_ctx *ctx, const struct therock_wheel_packing *packing,
 				     const struct therock_wheel_id *id, const char *staged,
 				     struct therock_buffer *text)
@@ -161,15 +193,35 @@ therock_status therock_metadata_text(therock_ctx *ctx, const struct therock_whee
 	if (staged)
 		TRY(read_staged(ctx, staged, &parts));
 	TRY(add_requirements(ctx, packing->requirements, &parts.fields));
-	TRY(therock_buffer_check(ctx, &parts.description));
-	therock_buffer_printf(text, "Metadata-Version: %s\nName: %s\nVersion: %s\n",
-			      parts.format ? parts.format : "2.1", packing->naming.name,
-			      id->version);
-	EACH(field, &parts.fields)
-		therock_buffer_printf(text, "%s\n", field);
-	if (parts.description.data[strspn(parts.description.data, " \t\n")])
-		therock_buffer_printf(text, "\n%s", parts.description.data);
-	return THEROCK_OK;
+	return write_metadata(ctx, &parts, packing->naming.name, id->version, text);
+}
+
+therock_status therock_metadata_amend(therock_ctx *ctx, const char *name, char *old,
+				      const char *version, const char *const *requirements,
+				      struct therock_buffer *text)
+{
+	AUTO(clear_staged) struct staged parts = { 0 };
+
+	TRY(parse(ctx, name, old, &parts));
+	version = version ? version : parts.version;
+	if (!parts.name || !parts.version)
+		return FAIL(ctx, THEROCK_E_FORMAT, "%s has no %s field\n  build the wheel again",
+			    name, parts.name ? "Version" : "Name");
+
+	const size_t count = parts.fields.count;
+	TRY(add_requirements(ctx, requirements, &parts.fields));
+	if (parts.fields.count == count && strcmp(version, parts.version) == 0)
+		return THEROCK_OK;
+	return write_metadata(ctx, &parts, parts.name, version, text);
+}
+
+void therock_metadata_end_release(const char *old, struct therock_buffer *text)
+{
+	const char *const field = strstr(old, RELEASE_KEY "true");
+
+	if (field)
+		therock_buffer_printf(text, "%.*s" RELEASE_KEY "false%s", (int)(field - old), old,
+				      field + strlen(RELEASE_KEY "true"));
 }
 
 therock_status therock_metadata_wheel(therock_ctx *ctx, const struct therock_wheel_id *id,
@@ -200,7 +252,7 @@ void therock_metadata_build(const struct therock_wheel_packing *packing,
 {
 	const char *const suffix = packing->naming.suffix;
 
-	therock_buffer_printf(text, "{\n  \"format\": %d,\n  \"release\": %s", BUILD_INFO_FORMAT,
+	therock_buffer_printf(text, "{\n  \"format\": %d,\n  " RELEASE_KEY "%s", BUILD_INFO_FORMAT,
 			      suffix && *suffix ? "false" : "true");
 	add_member(text, "git_hash", packing->git_hash);
 	add_member(text, "gpu_platform", packing->gpu_platform);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The files that pack writes into the .dist-info directory. */
+/* The files that pack and repair write into the .dist-info directory. */
 #ifndef THEROCK_WHEEL_METADATA_H
 #define THEROCK_WHEEL_METADATA_H
 
@@ -9,6 +9,9 @@
 therock_status therock_requirement_check(therock_ctx *ctx, const char *requirement,
 					 therock_list *extras);
 
+/* The same for an array that ends in NULL, or is NULL. */
+therock_status therock_requirements_check(therock_ctx *ctx, const char *const *requirements);
+
 /* Refuses a platform, version, hash or requirement that is malformed, missing or in conflict. */
 therock_status therock_metadata_check(therock_ctx *ctx,
 				      const struct therock_wheel_packing *packing);
@@ -17,6 +20,17 @@ therock_status therock_metadata_check(therock_ctx *ctx,
 therock_status therock_metadata_text(therock_ctx *ctx, const struct therock_wheel_packing *packing,
 				     const struct therock_wheel_id *id, const char *staged,
 				     struct therock_buffer *text);
+
+/*
+ * Another METADATA, with a version, unless that is NULL, and more requirements. text stays empty if
+ * the old one, which is split in place and which messages call name, has them already.
+ */
+therock_status therock_metadata_amend(therock_ctx *ctx, const char *name, char *old,
+				      const char *version, const char *const *requirements,
+				      struct therock_buffer *text);
+
+/* Another build-info.json, for what is no longer a release. text stays empty if it was none. */
+void therock_metadata_end_release(const char *old, struct therock_buffer *text);
 
 /* WHEEL */
 therock_status therock_metadata_wheel(therock_ctx *ctx, const struct therock_wheel_id *id,

@@ -10,6 +10,7 @@
 
 enum {
 	OLDEST_MINOR = 8, /* older ones have further letters in their ABI tag */
+	FIRST_ABI3_MINOR = 2,
 	FIRST_FREE_THREADED_MINOR = 13,
 };
 
@@ -70,14 +71,24 @@ static therock_status make_python(therock_ctx *ctx, const struct therock_wheel_n
 				  struct therock_wheel_id *id)
 {
 	const char *const digits = naming->python ? therock_after(naming->python, "3.") : NULL;
+	const unsigned oldest = naming->abi3 ? FIRST_ABI3_MINOR : OLDEST_MINOR;
 	uint64_t minor = 0;
 
 	if (naming->python &&
-	    (!digits || !therock_parse_number(digits, 99, &minor) || minor < OLDEST_MINOR))
+	    (!digits || !therock_parse_number(digits, 99, &minor) || minor < oldest))
 		return FAIL(ctx, THEROCK_E_INVALID,
-			    "'%s' is not a Python version from 3.%d on\n"
+			    "'%s' is not a Python version from 3.%u on\n"
 			    "  write it like 3.12; for 3.13t, give 3.13 and --free-threaded",
-			    naming->python, OLDEST_MINOR);
+			    naming->python, oldest);
+	if (naming->abi3 && (naming->no_abi || naming->pure || naming->free_threaded))
+		return FAIL(ctx, THEROCK_E_INVALID, "--abi3 conflicts with %s",
+			    naming->free_threaded ? "--free-threaded, which has no stable ABI"
+			    : naming->pure        ? "--pure"
+						  : "--no-abi");
+	if (naming->abi3 && !naming->python)
+		return FAIL(ctx, THEROCK_E_INVALID,
+			    "an abi3 wheel needs the oldest Python that it serves\n"
+			    "  give --python-version=3.M, as in Py_LIMITED_API");
 	if (naming->no_abi || naming->pure) {
 		if (naming->free_threaded)
 			return FAIL(ctx, THEROCK_E_INVALID,
@@ -95,6 +106,8 @@ static therock_status make_python(therock_ctx *ctx, const struct therock_wheel_n
 			    "Python %s has no free-threaded build; the first is 3.%d",
 			    naming->python, FIRST_FREE_THREADED_MINOR);
 	TRY(therock_sprintf(ctx, &id->python, "cp3%u", (unsigned)minor));
+	if (naming->abi3)
+		return therock_strdup(ctx, &id->abi, "abi3");
 	return therock_sprintf(ctx, &id->abi, "%s%s", id->python, naming->free_threaded ? "t" : "");
 }
 

@@ -44,4 +44,11 @@ void therock_project_name_escape(char *name);
 /* Sets *normal to the normal form of a version by PEP 440. THEROCK_E_INVALID if it is not one. */
 therock_status therock_version_normalise(therock_ctx *ctx, const char *version, char **normal);
 
+/*
+ * Sets *result to a version with a suffix, in the normal form. A part such as .dev1 goes before the
+ * version's local part, and a part such as +rocm7 after it. One that is there is not added again.
+ */
+therock_status therock_version_add_suffix(therock_ctx *ctx, const char *version, const char *suffix,
+					  char **result);
+
 #endif

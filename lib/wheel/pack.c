@@ -2,10 +2,11 @@
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "wheel/claims.h"
 #include "wheel/editable.h"
-#include "wheel/mend.h"
 #include "wheel/metadata.h"
 #include "wheel/record.h"
+#include "wheel/runpaths.h"
 #include "wheel/spool.h"
 #include "wheel/stage.h"
 #include "wheel/zipfile.h"
@@ -164,20 +165,25 @@ static therock_status store_info(therock_ctx *ctx, struct pack *pack, enum info 
 }
 
 /* The platform has a profile of its name, except for CUDA: its files keep their lists. */
-static therock_status mend(therock_ctx *ctx, struct pack *pack,
-			   struct therock_wheel_writing writing)
+static therock_status set_runpaths(therock_ctx *ctx, struct pack *pack,
+				   struct therock_wheel_writing writing)
 {
 	const char *const platform = pack->packing->gpu_platform;
 	therock_rpath_options rpath = *writing.rpath;
 	AUTO_FREE char *python = NULL;
 
 	if (!rpath.profile && platform && strcmp(platform, "cuda") == 0)
-		return THEROCK_OK;
+		return writing.added && *writing.added
+			       ? FAIL(ctx, THEROCK_E_INVALID,
+				      "a CUDA wheel has no profile, so no entry can be added to it\n"
+				      "  give --profile, or run 'therock patch --add' on the staged files")
+			       : THEROCK_OK;
 	rpath.profile = rpath.profile ? rpath.profile : platform;
 	writing.rpath = &rpath;
 	TRY(therock_wheel_id_python(ctx, &pack->id, &python));
-	return therock_mend(ctx, &(struct therock_mending){ &pack->contents, &writing, python, true,
-							    fetch, store, pack });
+	return therock_runpaths_set(ctx, &(struct therock_runpaths_job){ &pack->contents, &writing,
+									 python, true, fetch, store,
+									 pack });
 }
 
 static therock_status store_all(therock_ctx *ctx, struct pack *pack,
@@ -185,7 +191,7 @@ static therock_status store_all(therock_ctx *ctx, struct pack *pack,
 {
 	for (enum info which = 0; which < RECORD; which++)
 		TRY(store_info(ctx, pack, which));
-	TRY(mend(ctx, pack, *writing));
+	TRY(set_runpaths(ctx, pack, *writing));
 	for (size_t i = 0; i < pack->contents.count; i++) {
 		struct therock_wheel_entry *const entry = &pack->contents.entries[i];
 
@@ -196,7 +202,7 @@ static therock_status store_all(therock_ctx *ctx, struct pack *pack,
 }
 
 /* The specification asks for .dist-info at the end of the archive, and RECORD is its last. */
-static int turn_of(const struct pack *pack, const struct therock_wheel_entry *entry)
+static int rank_of(const struct pack *pack, const struct therock_wheel_entry *entry)
 {
 	return (therock_path_below(entry->member.name, pack->dist_info) != NULL) +
 	       (entry == pack->info[RECORD]);
@@ -209,9 +215,9 @@ static therock_status write_archive(therock_ctx *ctx, const struct pack *pack,
 	AUTO_OUTPUT struct therock_output output = { 0 };
 
 	TRY(therock_zipfile_open(ctx, &file, (struct therock_extent){ .fd = -1 }, path));
-	for (int turn = 0; turn <= turn_of(pack, pack->info[RECORD]); turn++)
+	for (int rank = 0; rank <= rank_of(pack, pack->info[RECORD]); rank++)
 		for (size_t i = 0; i < pack->contents.count; i++)
-			if (turn_of(pack, &pack->contents.entries[i]) == turn)
+			if (rank_of(pack, &pack->contents.entries[i]) == rank)
 				TRY(therock_zipfile_put(ctx, &file, &pack->contents.entries[i],
 							true));
 	TRY(therock_dir_make(ctx, directory, 0777));
@@ -238,6 +244,7 @@ static therock_status prepare(therock_ctx *ctx, struct pack *pack, const char *d
 		TRY(check_vendor_libraries(ctx, pack));
 	TRY(therock_contents_check_tags(ctx, &pack->contents, id,
 					&(struct therock_reporter){ refuse, pack }));
+	TRY(therock_claims_check(ctx, &pack->contents, packing, id));
 	return add_info(ctx, pack);
 }
 
@@ -249,7 +256,7 @@ therock_status therock_wheel_pack(therock_ctx *ctx, const char *tree,
 	AUTO_FREE char *output = NULL;
 
 	*path = NULL;
-	TRY(therock_mend_check(ctx, writing));
+	TRY(therock_runpaths_check(ctx, writing));
 	TRY(prepare(ctx, &pack, writing->directory, &output));
 	if (packing->editable)
 		TRY(therock_editable_open(ctx, &pack.editable, output, tree));

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "core/file.h"
 #include "core/path.h"
-#include "wheel/archive.h"
-#include "wheel/mend.h"
+#include "wheel/amend.h"
+#include "wheel/metadata.h"
+#include "wheel/runpaths.h"
 #include "wheel/spool.h"
 
 struct repair {
@@ -11,6 +12,7 @@ struct repair {
 	struct therock_spool spool;
 	struct therock_wheel_entry record;
 	size_t record_faults;
+	bool amended;
 };
 
 static void clear_repair(struct repair *repair)
@@ -39,8 +41,8 @@ static therock_status store(therock_ctx *ctx, void *data, struct therock_wheel_e
 	return therock_spool_add(ctx, &((struct repair *)data)->spool, fd, entry);
 }
 
-/* A new RECORD mends an incomplete one, but must not vouch for a member that was altered. */
-static therock_status judge(void *data, const struct therock_wheel_problem *problem)
+/* A new RECORD replaces an incomplete one, but must not hide that a member was altered. */
+static therock_status on_problem(void *data, const struct therock_wheel_problem *problem)
 {
 	struct repair *const repair = data;
 
@@ -90,7 +92,8 @@ static therock_status put_members(therock_ctx *ctx, therock_wheel *wheel,
 			if (zip_delete(wheel->file.zip, entry->index) != 0)
 				return therock_zip_fail(ctx, zip_get_error(wheel->file.zip),
 							wheel->path, name);
-			therock_log(ctx, THEROCK_LOG_NOTE, "%s: the signature %s is void, and goes",
+			therock_log(ctx, THEROCK_LOG_NOTE,
+				    "%s: the signature %s no longer matches, and is removed",
 				    wheel->path, name);
 		}
 	}
@@ -120,7 +123,7 @@ static therock_status write_wheel(therock_ctx *ctx, struct repair *repair,
 				  const struct therock_wheel_writing *writing, const char *path)
 {
 	struct therock_zipfile *const file = &repair->wheel->file;
-	const bool changed = repair->record_faults || writing->patched->count;
+	const bool changed = repair->record_faults || repair->amended || writing->patched->count;
 	AUTO_OUTPUT struct therock_output output = { 0 };
 
 	if (changed)
@@ -133,32 +136,59 @@ static therock_status write_wheel(therock_ctx *ctx, struct repair *repair,
 	return therock_output_commit(ctx, &output);
 }
 
-therock_status therock_wheel_repair(therock_ctx *ctx, const char *input, bool all,
-				    const struct therock_wheel_writing *writing, char **path)
+static therock_status check_options(therock_ctx *ctx,
+				    const struct therock_wheel_repairing *repairing,
+				    const struct therock_wheel_writing *writing)
 {
-	AUTO(clear_repair) struct repair repair = { .ctx = ctx };
-	AUTO_FREE char *output = NULL;
+	AUTO_FREE char *version = NULL;
 
-	*path = NULL;
-	TRY(therock_mend_check(ctx, writing));
-	TRY(therock_sprintf(ctx, &output, "%s/%s", writing->directory, therock_path_base(input)));
-	if (therock_same_file(input, output))
+	TRY(therock_runpaths_check(ctx, writing));
+	TRY(therock_requirements_check(ctx, repairing->requirements));
+	return repairing->suffix ? therock_version_add_suffix(ctx, "0", repairing->suffix, &version)
+				 : THEROCK_OK;
+}
+
+static therock_status name_output(therock_ctx *ctx, const therock_wheel *wheel, const char *version,
+				  const char *directory, char **output)
+{
+	TRY(therock_amend_file_name(ctx, wheel, version, output));
+	TRY(therock_sprintf(ctx, output, "%s/%s", directory, *output));
+	if (therock_same_file(wheel->path, *output))
 		return FAIL(ctx, THEROCK_E_IO,
 			    "cannot write %s: it is the input, which is never changed\n"
 			    "  choose another directory with -d",
-			    output);
+			    *output);
+	return THEROCK_OK;
+}
+
+therock_status therock_wheel_repair(therock_ctx *ctx, const char *input,
+				    const struct therock_wheel_repairing *repairing,
+				    const struct therock_wheel_writing *writing, char **path)
+{
+	AUTO(clear_repair) struct repair repair = { .ctx = ctx };
+	AUTO_FREE char *version = NULL;
+	AUTO_FREE char *output = NULL;
+
+	*path = NULL;
+	TRY(check_options(ctx, repairing, writing));
 	TRY(therock_wheel_open(ctx, input, &repair.wheel));
-	if (!therock_wheel_info(repair.wheel, "WHEEL"))
-		return FAIL(ctx, THEROCK_E_FORMAT,
-			    "%s is not a wheel: it needs exactly one .dist-info directory, with a "
-			    "WHEEL file",
-			    input);
-	TRY(therock_mend(ctx, &(struct therock_mending){ &repair.wheel->contents, writing,
-							 repair.wheel->python, all, fetch, store,
-							 &repair }));
-	TRY(therock_wheel_verify_record(ctx, repair.wheel,
-					&(struct therock_reporter){ judge, &repair }));
-	TRY(note_bundled(ctx, repair.wheel));
+
+	therock_wheel *const wheel = repair.wheel;
+	if (!therock_wheel_info(wheel, "WHEEL"))
+		return FAIL(
+			ctx, THEROCK_E_FORMAT,
+			"%s is not a wheel: it needs exactly one .dist-info directory, with a WHEEL file",
+			input);
+	TRY(therock_amend_version(ctx, wheel, repairing->suffix, &version));
+	TRY(name_output(ctx, wheel, version, writing->directory, &output));
+	TRY(therock_runpaths_set(ctx, &(struct therock_runpaths_job){ &wheel->contents, writing,
+								      wheel->python, repairing->all,
+								      fetch, store, &repair }));
+	TRY(therock_wheel_verify_record(ctx, wheel,
+					&(struct therock_reporter){ on_problem, &repair }));
+	TRY(note_bundled(ctx, wheel));
+	TRY(therock_amend(ctx, wheel, version, repairing->requirements, &repair.spool,
+			  &repair.amended));
 	TRY(write_wheel(ctx, &repair, writing, output));
 	*path = TAKE(output);
 	return THEROCK_OK;

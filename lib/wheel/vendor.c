@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Which libraries are a GPU vendor's. ROCm's are those of the data file "components". */
 #include "loader/names.h"
+#include "patch/merge.h"
 #include "wheel/wheel.h"
 
 #include <fnmatch.h>
@@ -36,5 +37,13 @@ therock_status therock_wheel_is_vendor_library(therock_ctx *ctx, const char *pla
 			if (strcmp(vendors[i].platform, platform) == 0 &&
 			    fnmatch(*stem, name, 0) == 0)
 				*is_vendor = true;
+	return THEROCK_OK;
+}
+
+therock_status therock_wheel_comes_with(therock_ctx *ctx, const char *platform,
+					const char *file_name, bool *comes)
+{
+	TRY(therock_wheel_is_vendor_library(ctx, platform, file_name, comes));
+	*comes |= strcmp(platform, "rocm") == 0 && strcmp(file_name, THEROCK_OPENMP_LIBRARY) == 0;
 	return THEROCK_OK;
 }

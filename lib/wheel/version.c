@@ -126,3 +126,53 @@ therock_status therock_version_normalise(therock_ctx *ctx, const char *version, 
 			    version);
 	return therock_buffer_finish(ctx, &out, normal);
 }
+
+/* Cuts a version in the normal form at its '+', and gives what followed. */
+static const char *cut_local(char *version)
+{
+	char *const plus = strchr(version, '+');
+
+	if (!plus)
+		return "";
+	*plus = '\0';
+	return plus + 1;
+}
+
+static bool ends_with_parts(const char *local, const char *parts)
+{
+	const size_t before = strlen(local) - strlen(parts);
+
+	return therock_ends_with(local, parts) && (!before || !*parts || local[before - 1] == '.');
+}
+
+therock_status therock_version_add_suffix(therock_ctx *ctx, const char *version, const char *suffix,
+					  char **result)
+{
+	AUTO_FREE char *old = NULL;
+	AUTO_FREE char *added = NULL;
+	AUTO_FREE char *joined = NULL;
+
+	TRY(therock_version_normalise(ctx, version, &old));
+	TRY(therock_sprintf(ctx, &added, "0%s", suffix));
+
+	const therock_status status = therock_version_normalise(ctx, added, &added);
+	if (status == THEROCK_E_NO_MEMORY)
+		return status;
+	if (status != THEROCK_OK || is_digit(*suffix) || *suffix == '!')
+		return FAIL(ctx, THEROCK_E_INVALID,
+			    "'%s' is not the end of a version (PEP 440)\n"
+			    "  write it like .dev20260105, rc1 or +rocm7.1",
+			    suffix);
+
+	const char *const local = cut_local(old);
+	const char *added_local = cut_local(added);
+	const char *stage = added + strlen("0");
+	if (strpbrk(stage, LOWER_CASE) && therock_ends_with(old, stage))
+		stage = "";
+	if (ends_with_parts(local, added_local))
+		added_local = "";
+	TRY(therock_sprintf(ctx, &joined, "%s%s%s%s%s%s", old, stage,
+			    *local || *added_local ? "+" : "", local,
+			    *local && *added_local ? "." : "", added_local));
+	return therock_version_normalise(ctx, joined, result);
+}

@@ -19,6 +19,7 @@ struct therock_wheel_naming {
 	const char *cpu;
 	const char *platform_tag; /* instead of os and cpu */
 	bool free_threaded;
+	bool abi3; /* for that Python and every later one */
 	bool no_abi;
 	bool pure;
 };
@@ -106,6 +107,17 @@ therock_status therock_wheel_verify(therock_ctx *ctx, therock_wheel *wheel,
 therock_status therock_wheel_is_vendor_library(therock_ctx *ctx, const char *platform,
 					       const char *file_name, bool *is_vendor);
 
+/* The same, or a library that is not the vendor's but is installed with its platform. */
+therock_status therock_wheel_comes_with(therock_ctx *ctx, const char *platform,
+					const char *file_name, bool *comes);
+
+/*
+ * Appends the names of the libraries that auditwheel would put into the wheel, but must not: those
+ * of platform and of a host package. It follows the libraries that this machine has for the wheel.
+ */
+therock_status therock_wheel_excludes(therock_ctx *ctx, const char *wheel, const char *platform,
+				      therock_list *names);
+
 /*
  * Writing. Each wheel is written whole or not at all, and scratch files go to TMPDIR. libzip writes
  * times in the local zone, so set TZ to UTC for bytes that are the same everywhere.
@@ -116,6 +128,10 @@ struct therock_wheel_writing {
 	const therock_rpath_options *rpath; /* without a depth, since each file has its own */
 	const char *const *excluded;        /* fnmatch(3) patterns for binaries to leave alone */
 	therock_list *patched;              /* gets the name of each member whose list changed */
+	const char *const *added;           /* entries to follow the profile's; see binaries.h */
+	/* If not NULL, it is told of the entries that a member loses. */
+	void (*on_dropped)(void *data, const char *member, const therock_list *entries);
+	void *data;
 };
 
 struct therock_wheel_packing {
@@ -133,11 +149,18 @@ therock_status therock_wheel_pack(therock_ctx *ctx, const char *tree,
 				  const struct therock_wheel_packing *packing,
 				  const struct therock_wheel_writing *writing, char **path);
 
+struct therock_wheel_repairing {
+	bool all;           /* every binary gets the list, whatever it needs */
+	const char *suffix; /* for the version, unless that has it already */
+	const char *const *requirements;
+};
+
 /*
- * Writes a copy of a wheel in which each binary that needs the profile's libraries, or with all
- * each binary, has the list for its depth. *path is what it wrote.
+ * Writes a copy of a wheel in which each binary that needs the profile's libraries has the list for
+ * its depth. *path is what it wrote. Members are reported by their names in the input.
  */
-therock_status therock_wheel_repair(therock_ctx *ctx, const char *input, bool all,
+therock_status therock_wheel_repair(therock_ctx *ctx, const char *input,
+				    const struct therock_wheel_repairing *repairing,
 				    const struct therock_wheel_writing *writing, char **path);
 
 #endif

@@ -24,8 +24,10 @@ unchanged() {
 
 @test "with a profile the sandbox's entries go and the wheel's come" {
 	library ext.so '$ORIGIN/../_solib_k8/_Urocm:/tmp/build/lib:$ORIGIN/ext.so.runfiles/x:lib::RIGIN/..'
-	run -0 therock patch ext.so
+	run -0 --separate-stderr therock patch ext.so
 	same "$output" ""
+	has "$stderr" "ext.so: dropped 'lib', '', 'RIGIN/..' (empty, relative"
+	has "$stderr" "'/tmp/build/lib', '\$ORIGIN/ext.so.runfiles/x' (only the build machine"
 	same "$(search_list ext.so)" "$(expected_list rocm)"
 }
 
@@ -115,7 +117,7 @@ unchanged() {
 	library ext.so /a
 	run -1 --separate-stderr therock patch --json --set=/b f.c ext.so
 	same "$(jq -c '.files' <<<"$output")" \
-		'[{"path":"f.c","error":"f.c is not an ELF file"},{"path":"ext.so","changed":true,"tag":"runpath","before":["/a"],"after":["/b"]}]'
+		'[{"path":"f.c","error":"f.c is not an ELF file"},{"path":"ext.so","changed":true,"tag":"runpath","before":["/a"],"after":["/b"],"dropped":["/a"]}]'
 }
 
 @test "odd names and entries stay text" {

@@ -23,7 +23,7 @@ no_wheel() {
 		binary "stage/$file" '/tmp/sandbox:$ORIGIN/../_solib_k8'
 	done
 	cp -r stage before
-	run -0 pack stage -d dist
+	run -0 --separate-stderr pack stage -d dist
 	same "$output" "dist/$WHEEL"
 	unpack "dist/$WHEEL"
 	has_list unpacked/top.so 0
@@ -185,7 +185,7 @@ Provides-Extra: dev-tools'
 
 @test "--editable writes a directory, and replaces only its own" {
 	binary stage/demo/ext.so /a
-	run -0 pack stage -d dist --editable
+	run -0 --separate-stderr pack stage -d dist --editable
 	same "$output" dist/demo-1.0
 	unpack "$(pack stage)"
 	diff -r unpacked dist/demo-1.0

@@ -23,8 +23,10 @@ static therock_status repair(therock_ctx *ctx, const char *input, const char *na
 
 	snprintf(dir, sizeof dir, "%s/%s", fuzz_dir(), name);
 
-	const struct therock_wheel_writing writing = { dir, &rpath, NULL, &patched };
-	const therock_status status = therock_wheel_repair(ctx, input, true, &writing, path);
+	const struct therock_wheel_writing writing = { dir, &rpath, .patched = &patched };
+	const struct therock_wheel_repairing repairing = { true, "+x",
+							   (const char *[]){ "a", NULL } };
+	const therock_status status = therock_wheel_repair(ctx, input, &repairing, &writing, path);
 	*count = patched.count;
 	return status;
 }

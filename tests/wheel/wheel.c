@@ -22,9 +22,9 @@ static therock_status pack(therock_ctx *ctx, const therock_rpath_options *rpath,
 	AUTO_LIST therock_list patched = { 0 };
 	AUTO_FREE char *path = NULL;
 
-	return therock_wheel_pack(ctx, "stage", packing,
-				  &(struct therock_wheel_writing){ ".", rpath, NULL, &patched },
-				  &path);
+	return therock_wheel_pack(
+		ctx, "stage", packing,
+		&(struct therock_wheel_writing){ ".", rpath, .patched = &patched }, &path);
 }
 
 static void stage_binary(void)
@@ -180,11 +180,14 @@ static therock_status repair_job(therock_ctx *ctx, const void *data)
 {
 	AUTO_LIST therock_list patched = { 0 };
 	AUTO_FREE char *path = NULL;
+	const struct therock_wheel_repairing repairing = { true, "+x",
+							   (const char *[]){ "c", NULL } };
+	const struct therock_wheel_writing writing = {
+		"out", &oneapi, .patched = &patched, .added = (const char *[]){ "{site}/x", NULL }
+	};
 
 	(void)data;
-	TRY(therock_wheel_repair(ctx, WHEEL, true,
-				 &(struct therock_wheel_writing){ "out", &oneapi, NULL, &patched },
-				 &path));
+	TRY(therock_wheel_repair(ctx, WHEEL, &repairing, &writing, &path));
 	CHECK(patched.count == 1);
 	return verify(ctx, path);
 }

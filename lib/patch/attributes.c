@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* A patched file is a new inode, which has to be given all that the old one had. */
-#include "patch/patch.h"
+#include "patch/attributes.h"
 
 #include <linux/limits.h>
 #include <sys/xattr.h>
@@ -11,11 +11,12 @@ static therock_status cannot_keep(therock_ctx *ctx, const char *name, const char
 {
 	const therock_status status = FAIL_ERRNO(ctx, "cannot keep the %s of %s", what, name);
 
-	return FAIL(ctx, status, "%s\n  patch it as its owner or as root, or write a copy with -o",
+	return FAIL(ctx, status,
+		    "%s\n  patch it as its owner or as root, or write the result to another file",
 		    therock_error_message(ctx));
 }
 
-/* These vouch for the old bytes, and the kernel makes them anew. */
+/* These sign the old bytes, and the kernel makes them anew. */
 static bool is_signature(const char *attribute)
 {
 	return strcmp(attribute, "security.ima") == 0 || strcmp(attribute, "security.evm") == 0;
