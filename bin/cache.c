@@ -22,6 +22,15 @@ static const struct {
 	{ THEROCK_CACHE_MISSES_DAMAGED, "misses_damaged", "  damaged entry" },
 	{ THEROCK_CACHE_UNCACHEABLE, "uncacheable", "uncacheable" },
 	{ THEROCK_CACHE_EVICTIONS, "evictions", "evictions" },
+	{ THEROCK_CACHE_WAITS, "waits", "waits for others" },
+	{ THEROCK_CACHE_NO_PCH_FIRST, "no_pch_first", "  first use" },
+	{ THEROCK_CACHE_NO_PCH_OPTION, "no_pch_option", "  due to an option" },
+	{ THEROCK_CACHE_NO_PCH_OFF, "no_pch_off", "  turned off" },
+	{ THEROCK_CACHE_NO_PCH_FAILED, "no_pch_failed", "  header failed" },
+	{ THEROCK_CACHE_REMOTE_HITS, "remote_hits", "  remote hits" },
+	{ THEROCK_CACHE_REMOTE_MISSES, "remote_misses", "  remote misses" },
+	{ THEROCK_CACHE_REMOTE_STORES, "remote_stores", "  remote stores" },
+	{ THEROCK_CACHE_REMOTE_ERRORS, "remote_errors", "  remote errors" },
 };
 
 static void print_size(uint64_t bytes)
@@ -34,16 +43,29 @@ static void print_size(uint64_t bytes)
 	printf("%.1f %ciB\n", size, *unit);
 }
 
-static void print_stats(const therock_cache_stats *stats)
+/* problem is NULL if the remote server answers. */
+static void print_stats(const therock_cache_stats *stats, const char *problem)
 {
+	const char *const remote = therock_cache_stats_remote(stats);
+
 	printf("%-21s", "directory");
 	cli_result(therock_cache_stats_dir(stats));
 	for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++) {
-		const uint64_t value = therock_cache_stats_get(stats, rows[i].figure);
+		const therock_cache_figure figure = rows[i].figure;
+		const uint64_t value = therock_cache_stats_get(stats, figure);
 
+		if (figure == THEROCK_CACHE_NO_PCH_FIRST)
+			puts("compiles without a precompiled header");
+		if (figure == THEROCK_CACHE_REMOTE_HITS) {
+			printf("%-21s", "remote");
+			cli_result(remote ? remote : "none");
+			if (!remote)
+				break;
+			printf("%-21s", "  status");
+			cli_result(problem ? problem : "ok");
+		}
 		printf("%-21s", rows[i].label);
-		if (rows[i].figure == THEROCK_CACHE_BYTES ||
-		    rows[i].figure == THEROCK_CACHE_MAX_BYTES)
+		if (figure == THEROCK_CACHE_BYTES || figure == THEROCK_CACHE_MAX_BYTES)
 			print_size(value);
 		else
 			printf("%" PRIu64 "\n", value);
@@ -55,6 +77,11 @@ static int show_stats(struct cli *cli)
 	therock_cache_stats *stats;
 
 	cli_check(cli, therock_cache_stats_read(cli->ctx, &stats));
+
+	const char *const remote = therock_cache_stats_remote(stats);
+	const char *const problem = remote && therock_cache_remote_check(cli->ctx) != THEROCK_OK
+					    ? therock_error_message(cli->ctx)
+					    : NULL;
 	if (cli->json) {
 		json_object *const report = cli_json_object(cli);
 
@@ -62,9 +89,11 @@ static int show_stats(struct cli *cli)
 		for (size_t i = 0; i < sizeof rows / sizeof rows[0]; i++)
 			cli_json_set_number(cli, report, rows[i].key,
 					    therock_cache_stats_get(stats, rows[i].figure));
+		cli_json_set_text(cli, report, "remote", remote);
+		cli_json_set_text(cli, report, "remote_problem", problem);
 		cli_json_print(cli, report);
 	} else {
-		print_stats(stats);
+		print_stats(stats, problem);
 	}
 	therock_cache_stats_free(stats);
 	return EXIT_SUCCESS;
@@ -131,12 +160,14 @@ int command_cache(struct cli *cli, int argc, char *const *argv)
 	const struct cli_syntax syntax = {
 		.name = "therock cache",
 		.usage = "stats | verify | trim | clear [OPTION...]",
-		.about = "Looks after the cache of compiled code.\n\n"
-			 "  stats   show its size, hits and misses\n"
-			 "  verify  read every entry, and remove those that are damaged\n"
-			 "  trim    remove the entries used least recently, down to the limit\n"
-			 "  clear   remove every entry\n\n"
-			 "THEROCK_CACHE_DIR places it, and THEROCK_CACHE_MAX_SIZE bounds it.",
+		.about =
+			"Looks after the cache of compiled code.\n\n"
+			"  stats   show its size, hits and misses, and whether the remote server answers\n"
+			"  verify  read every entry, and remove those that are damaged\n"
+			"  trim    remove the entries used least recently, down to the limit\n"
+			"  clear   remove every entry\n\n"
+			"THEROCK_CACHE_DIR places it, and THEROCK_CACHE_MAX_SIZE bounds it.\n"
+			"THEROCK_CACHE_REMOTE names a Redis server that machines share.",
 		.examples = "  therock cache stats\n  therock cache trim --max-size=200M",
 		.options = options,
 	};

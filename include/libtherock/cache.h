@@ -36,11 +36,11 @@ typedef enum therock_cache_figure {
 	THEROCK_CACHE_NO_PCH_OFF = 14,    /* the caller turned it off */
 	THEROCK_CACHE_NO_PCH_FAILED = 15, /* it could not be built or used */
 	/* Since 0.2.0. Work that was shared with other processes and machines. */
-	THEROCK_CACHE_WAITS = 16,       /* for another process that was compiling the same code */
-	THEROCK_CACHE_REMOTE_HITS = 17, /* compiled results that came from the remote server */
-	THEROCK_CACHE_REMOTE_MISSES = 18,
+	THEROCK_CACHE_WAITS = 16,         /* for another process that was compiling the same code */
+	THEROCK_CACHE_REMOTE_HITS = 17,   /* compiled results that came from the remote server */
+	THEROCK_CACHE_REMOTE_MISSES = 18, /* results that it lacked, and that were compiled here */
 	THEROCK_CACHE_REMOTE_STORES = 19,
-	THEROCK_CACHE_REMOTE_ERRORS = 20,
+	THEROCK_CACHE_REMOTE_ERRORS = 20, /* requests that it refused or did not answer */
 } therock_cache_figure;
 
 /*
@@ -53,6 +53,20 @@ THEROCK_API void therock_cache_stats_free(therock_cache_stats *stats);
 
 /* The cache's directory. */
 THEROCK_API const char *therock_cache_stats_dir(const therock_cache_stats *stats);
+
+/*
+ * The server that THEROCK_CACHE_REMOTE names, as a URL with no user or password, and with
+ * "read-only" at its end if it is that. NULL if the variable is not set. Since 0.2.0.
+ */
+THEROCK_API const char *therock_cache_stats_remote(const therock_cache_stats *stats);
+
+/*
+ * Checks that the remote server answers, and that it takes writes unless it is read-only; this takes
+ * two seconds at most. THEROCK_E_NOT_FOUND if none is named, THEROCK_E_INVALID for a malformed URL,
+ * THEROCK_E_IO or THEROCK_E_TIMEOUT if it cannot be reached or refuses the password, and
+ * THEROCK_E_UNSUPPORTED if it refuses the command, as when it is full. Since 0.2.0.
+ */
+THEROCK_API therock_status therock_cache_remote_check(therock_ctx *ctx);
 
 /* One figure; 0 for one that this release does not have. */
 THEROCK_API uint64_t therock_cache_stats_get(const therock_cache_stats *stats,

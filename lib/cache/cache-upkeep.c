@@ -39,6 +39,7 @@ struct inventory {
 
 struct therock_cache_stats {
 	char *dir;
+	struct therock_remote *remote; /* only for its name */
 	uint64_t figures[THEROCK_CACHE_FIGURES];
 };
 
@@ -256,6 +257,7 @@ therock_status therock_cache_stats_read(therock_ctx *ctx, therock_cache_stats **
 	uint64_t *const figures = fresh->figures;
 	TRY(therock_cache_dir(ctx, &fresh->dir));
 	therock_counters_read(fresh->dir, figures);
+	TRY(therock_remote_new(ctx, NULL, &fresh->remote));
 	TRY(therock_counts_read(ctx, fresh->dir, figures));
 	TRY(therock_cache_limit(ctx, NULL, &figures[THEROCK_CACHE_MAX_BYTES]));
 	TRY(scan(ctx, fresh->dir, &inventory));
@@ -273,14 +275,21 @@ therock_status therock_cache_stats_read(therock_ctx *ctx, therock_cache_stats **
 
 void therock_cache_stats_free(therock_cache_stats *stats)
 {
-	if (stats)
-		free(stats->dir);
+	if (!stats)
+		return;
+	therock_remote_free(stats->remote);
+	free(stats->dir);
 	free(stats);
 }
 
 const char *therock_cache_stats_dir(const therock_cache_stats *stats)
 {
 	return stats->dir;
+}
+
+const char *therock_cache_stats_remote(const therock_cache_stats *stats)
+{
+	return stats->remote ? therock_remote_name(stats->remote) : NULL;
 }
 
 uint64_t therock_cache_stats_get(const therock_cache_stats *stats, therock_cache_figure figure)

@@ -39,6 +39,7 @@ therock_status therock_cache_new(therock_ctx *ctx, struct therock_cache **cache)
 		return THEROCK_E_NO_MEMORY;
 	if (layers)
 		TRY(therock_list_split(ctx, &fresh->layers, layers, ':'));
+	TRY(therock_remote_new(ctx, fresh, &fresh->remote));
 
 	const therock_status status = therock_cache_limit(ctx, NULL, &fresh->limit);
 	TRY(status == THEROCK_E_INVALID
@@ -82,6 +83,7 @@ void therock_cache_free(struct therock_cache *cache)
 	if (!cache)
 		return;
 	write_counts(cache);
+	therock_remote_free(cache->remote);
 	free(cache->dir);
 	free(cache->limit_problem);
 	therock_list_clear(&cache->layers);
@@ -135,25 +137,6 @@ static therock_status search_dir(therock_ctx *ctx, const char *dir, bool ours, s
 			return ours && time(NULL) - entry->modified > USE_SECONDS
 				       ? mark_used(ctx, dir, query, i)
 				       : THEROCK_OK;
-	}
-	return THEROCK_OK;
-}
-
-therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
-				 enum therock_cache_kind kind, const struct therock_digest *key,
-				 therock_holds_fn holds, void *data, struct therock_entry *entry)
-{
-	struct query query = { kind, key, holds, data, THEROCK_ENTRY_ABSENT };
-
-	therock_entry_clear(entry);
-	if (cache->dir)
-		TRY(search_dir(ctx, cache->dir, true, &query, entry));
-	EACH(layer, &cache->layers)
-		if (entry->verdict != THEROCK_ENTRY_FRESH && *layer)
-			TRY(search_dir(ctx, layer, false, &query, entry));
-	if (entry->verdict != THEROCK_ENTRY_FRESH) {
-		therock_entry_clear(entry);
-		entry->verdict = query.miss;
 	}
 	return THEROCK_OK;
 }
@@ -249,6 +232,46 @@ static therock_status try_store(therock_ctx *ctx, struct therock_cache *cache,
 	return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
 }
 
+/* A hit is kept in the directory, so the server is asked once for each machine. */
+static therock_status search_remote(therock_ctx *ctx, struct therock_cache *cache,
+				    struct query *query, struct therock_entry *entry)
+{
+	for (unsigned i = 0; i < THEROCK_MAX_VARIANTS; i++) {
+		TRY(therock_remote_get(ctx, cache->remote, query->key, i, entry));
+		if (entry->verdict == THEROCK_ENTRY_ABSENT)
+			break;
+		if (!accept_entry(query, entry))
+			continue;
+
+		const struct therock_span file = therock_span_of(&entry->file);
+		const struct therock_digest variant = therock_entry_variant(file);
+		therock_cache_count(cache, THEROCK_CACHE_REMOTE_HITS);
+		return try_store(ctx, cache, query->kind, query->key, &variant, file);
+	}
+	return THEROCK_OK;
+}
+
+therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 therock_holds_fn holds, void *data, struct therock_entry *entry)
+{
+	struct query query = { kind, key, holds, data, THEROCK_ENTRY_ABSENT };
+
+	therock_entry_clear(entry);
+	if (cache->dir)
+		TRY(search_dir(ctx, cache->dir, true, &query, entry));
+	EACH(layer, &cache->layers)
+		if (entry->verdict != THEROCK_ENTRY_FRESH && *layer)
+			TRY(search_dir(ctx, layer, false, &query, entry));
+	if (entry->verdict != THEROCK_ENTRY_FRESH && cache->remote && kind == THEROCK_KIND_CODE)
+		TRY(search_remote(ctx, cache, &query, entry));
+	if (entry->verdict != THEROCK_ENTRY_FRESH) {
+		therock_entry_clear(entry);
+		entry->verdict = query.miss;
+	}
+	return THEROCK_OK;
+}
+
 therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
 				 enum therock_cache_kind kind, const struct therock_digest *key,
 				 const struct therock_digest *variant, struct therock_span body)
@@ -257,7 +280,10 @@ therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
 
 	therock_entry_encode(&file, key, variant, body);
 	TRY(therock_buffer_check(ctx, &file));
-	return try_store(ctx, cache, kind, key, variant, therock_span_of(&file));
+	TRY(try_store(ctx, cache, kind, key, variant, therock_span_of(&file)));
+	if (!cache->remote || kind != THEROCK_KIND_CODE)
+		return THEROCK_OK;
+	return therock_remote_put(ctx, cache->remote, therock_span_of(&file));
 }
 
 therock_status therock_note_put(therock_ctx *ctx, struct therock_cache *cache,

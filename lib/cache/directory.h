@@ -5,6 +5,7 @@
 
 #include "cache/cache.h"
 #include "cache/counters.h"
+#include "cache/remote.h"
 
 #include <fcntl.h>
 
@@ -12,12 +13,18 @@
 #define THEROCK_LEASE_SUFFIX ".lease"
 #define THEROCK_MAX_VARIANTS 8
 
+/* A lease that is not renewed for this long has a holder that is frozen or dead. */
+#define THEROCK_LEASE_MS 5000
+/* How many holders of one lease a process waits for in turn. */
+#define THEROCK_MAX_HOLDERS 3
+
 /* For a file that others may have replaced with a link, a FIFO or a device. */
 #define THEROCK_OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 
 struct therock_cache {
 	char *dir; /* NULL if there is none */
 	therock_list layers;
+	struct therock_remote *remote; /* NULL if there is none */
 	uint64_t limit;
 	char *limit_problem; /* why the limit could not be read */
 	pid_t owner;         /* the process that made the counts */

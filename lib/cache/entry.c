@@ -87,6 +87,14 @@ struct therock_digest therock_entry_variant(struct therock_span file)
 	return digest_at(file.data + AT_VARIANT);
 }
 
+bool therock_entry_starts_other_variant(struct therock_span start,
+					const struct therock_digest *variant)
+{
+	return start.size >= AT_BODY && memcmp(start.data, MAGIC, AT_FORMAT) == 0 &&
+	       therock_little_at(start.data + AT_FORMAT, AT_KEY - AT_FORMAT) == FORMAT &&
+	       memcmp(start.data + AT_VARIANT, variant, sizeof *variant) != 0;
+}
+
 bool therock_entry_is_other_variant(const char *path, const struct therock_digest *variant,
 				    struct timespec *used)
 {
@@ -97,9 +105,8 @@ bool therock_entry_is_other_variant(const char *path, const struct therock_diges
 	if (fd < 0 || read(fd, start, sizeof start) != sizeof start)
 		return false;
 	*used = status.st_mtim;
-	return memcmp(start, MAGIC, AT_FORMAT) == 0 &&
-	       therock_little_at(start + AT_FORMAT, AT_KEY - AT_FORMAT) == FORMAT &&
-	       memcmp(start + AT_VARIANT, variant, sizeof *variant) != 0;
+	return therock_entry_starts_other_variant((struct therock_span){ start, sizeof start },
+						  variant);
 }
 
 therock_status therock_entry_read(therock_ctx *ctx, const char *path,

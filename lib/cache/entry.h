@@ -55,7 +55,11 @@ enum therock_verdict therock_entry_decode(struct therock_span file,
 struct therock_digest therock_entry_key(struct therock_span file);
 struct therock_digest therock_entry_variant(struct therock_span file);
 
-/* Whether path starts as an entry of another variant does; if so, when it was last used. */
+/* Whether some bytes are the start of an entry of another variant. */
+bool therock_entry_starts_other_variant(struct therock_span start,
+					const struct therock_digest *variant);
+
+/* The same for a file; and if so, when it was last used. */
 bool therock_entry_is_other_variant(const char *path, const struct therock_digest *variant,
 				    struct timespec *used);
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A lease is a file made with O_EXCL, which its holder keeps rewriting. That needs no lock, which
- * Lustre and NFS often lack or keep to one machine, and no clocks that agree.
+ * Lustre and NFS often lack or keep to one machine, and no clocks that agree. With a remote
+ * server, the process that gets the file then asks for the lease there, on behalf of the others.
  */
 #include "cache/directory.h"
 #include "core/output.h"
@@ -15,10 +16,8 @@
 
 enum {
 	RENEW_MS = 500,
-	SILENCE_MS = 5000,    /* a holder that does not renew for this long is frozen or dead */
 	LEFT_OVER_S = 3600,   /* a file this old needs no watching, even if clocks differ */
 	MAX_WAIT_MS = 600000, /* for a holder that keeps renewing */
-	MAX_HOLDERS = 3,      /* that one process waits for in turn */
 	TAKEOVER_MS = 50,     /* for others who took over at the same moment to write too */
 	SHORTEST_POLL_MS = 5,
 	LONGEST_POLL_MS = 500,
@@ -43,7 +42,6 @@ enum state {
 
 struct therock_lease {
 	struct therock_cache *cache;
-	enum therock_cache_kind kind;
 	char *path;
 	enum state state;
 	struct holder self;
@@ -51,6 +49,9 @@ struct therock_lease {
 	unsigned holders; /* how many were seen */
 	uint64_t started;
 	uint64_t changed; /* when seen last did, or when we renewed */
+	bool ask_remote;
+	struct therock_remote_lease remote;
+	bool waited;
 };
 
 static void describe_self(struct holder *self)
@@ -123,9 +124,9 @@ static enum state watch(struct therock_lease *lease)
 		lease->seen = holder;
 		lease->changed = now;
 	}
-	if (lease->holders > MAX_HOLDERS || now - lease->started > MAX_WAIT_MS)
+	if (lease->holders > THEROCK_MAX_HOLDERS || now - lease->started > MAX_WAIT_MS)
 		return NOT_HELD;
-	if (now - lease->changed < SILENCE_MS && !is_dead(&holder, &lease->self) &&
+	if (now - lease->changed < THEROCK_LEASE_MS && !is_dead(&holder, &lease->self) &&
 	    time(NULL) - status.st_mtime < LEFT_OVER_S)
 		return WAITING;
 	/* Of those who take over together, the last to write wins. */
@@ -151,18 +152,18 @@ static therock_status start(therock_ctx *ctx, struct therock_cache *cache,
 
 	if (!lease)
 		return FAIL_MEMORY(ctx);
-	*lease = (struct therock_lease){ .cache = cache, .kind = kind, .state = NOT_HELD };
+	*lease = (struct therock_lease){ .cache = cache, .state = NOT_HELD };
 	*result = lease;
 	lease->started = lease->changed = therock_now_ms();
 	describe_self(&lease->self);
+	lease->ask_remote = cache->remote && kind == THEROCK_KIND_CODE;
+	lease->remote = (struct therock_remote_lease){ .key = *key, .token = lease->self.token };
 	if (!therock_cache_fits(cache, kind, 0))
 		return THEROCK_OK;
 	TRY(therock_cache_path(ctx, cache->dir, kind, key, THEROCK_LEASE_SUFFIX, &lease->path));
 	if (therock_cache_make(ctx, cache->dir, kind) == THEROCK_E_NO_MEMORY)
 		return THEROCK_E_NO_MEMORY;
 	lease->state = create(lease);
-	if (lease->state == WAITING && kind == THEROCK_KIND_CODE)
-		therock_cache_count(cache, THEROCK_CACHE_WAITS);
 	return THEROCK_OK;
 }
 
@@ -185,11 +186,25 @@ therock_status therock_lease_take(therock_ctx *ctx, struct therock_cache *cache,
 	struct therock_lease *const mine = *lease;
 	if (mine->state == WAITING || mine->state == TAKING_OVER) {
 		mine->state = watch(mine);
-		if (mine->state == NOT_HELD)
+		if (mine->state == NOT_HELD) {
 			refresh_directory(mine);
+			mine->ask_remote = false;
+		}
 	}
-	if (mine->state == WAITING)
+
+	bool wait = mine->state == WAITING;
+	if (mine->ask_remote && (mine->state == HELD || mine->state == NOT_HELD)) {
+		therock_lease_renew(ctx, mine);
+		if (therock_now_ms() - mine->started < MAX_WAIT_MS)
+			TRY(therock_remote_take(ctx, cache->remote, &mine->remote, &wait));
+		mine->ask_remote = wait;
+	}
+	if (wait) {
+		if (!mine->waited && kind == THEROCK_KIND_CODE)
+			therock_cache_count(cache, THEROCK_CACHE_WAITS);
+		mine->waited = true;
 		*wait_ms = poll_interval(mine);
+	}
 	if (mine->state == TAKING_OVER) {
 		therock_log(ctx, THEROCK_LOG_DEBUG, "the process that holds %s has stopped",
 			    mine->path);
@@ -219,9 +234,11 @@ static bool is_ours(const struct therock_lease *lease)
 
 void therock_lease_renew(therock_ctx *ctx, struct therock_lease *lease)
 {
-	(void)ctx;
-	if (!is_ours(lease) || lease->state != HELD || therock_now_ms() - lease->changed < RENEW_MS)
+	if (!is_ours(lease) || lease->state == WAITING || lease->state == TAKING_OVER ||
+	    therock_now_ms() - lease->changed < RENEW_MS)
 		return;
+	lease->changed = therock_now_ms();
+	therock_remote_renew(ctx, lease->cache->remote, &lease->remote);
 
 	AUTO_CLOSE int fd = open_own(lease);
 	if (fd < 0)
@@ -232,7 +249,6 @@ void therock_lease_renew(therock_ctx *ctx, struct therock_lease *lease)
 
 void therock_lease_free(therock_ctx *ctx, struct therock_lease *lease)
 {
-	(void)ctx;
 	if (is_ours(lease)) {
 		const int fd = open_own(lease);
 
@@ -241,6 +257,7 @@ void therock_lease_free(therock_ctx *ctx, struct therock_lease *lease)
 			close(fd);
 			unlink(lease->path);
 		}
+		therock_remote_release(ctx, lease->cache->remote, &lease->remote);
 	}
 	if (lease)
 		free(lease->path);

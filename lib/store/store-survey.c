@@ -125,7 +125,7 @@ static therock_status add_recipe(struct survey *survey, const struct therock_rec
 
 	TRY(therock_list_add_all(ctx, &targets, therock_list_items(&recipe->targets)));
 	if (recipe->native && !survey->gpus)
-		TRY(therock_gpu_list(ctx, 0, &survey->gpus));
+		TRY(therock_gpu_list(ctx, THEROCK_GPU_HIDDEN, &survey->gpus));
 	for (size_t i = 0; recipe->native && i < survey->gpus->count; i++)
 		TRY(therock_list_add_unique(ctx, &targets, survey->gpus->items[i]));
 	TRY(add_stored(survey, recipe, &targets));

@@ -141,12 +141,20 @@ goes_stale() {
 	same "$(files)" "mine.hsaco v1/mine.gfx90a.hsaco v1/notes.txt.therock v2/acme@k.gfx90a.therock"
 }
 
-@test "an entry of another format is stale, and is built again" {
+@test "an entry in the format of release 0.1.0 is stale, and is built again" {
 	need_debian_rocm
 	kernels build
 	local entry=store/v1/acme@k.gfx90a.therock
-	{ head -c 8 $entry && printf '\377' && tail -c +10 $entry | head -c -32; } >other
+	{
+		head -c 8 $entry && printf '\1'
+		head -c 48 $entry | tail -c +10
+		tail -c +81 $entry | head -c -16
+	} >other
 	printf '%b' "$(sha256sum other | cut -c1-64 | sed 's/../\\x&/g')" | cat other - >$entry
+	mv d/a.conf good && echo mistake >d/a.conf
+	run -1 kernels build
+	cmp <(head -c -32 $entry) other
+	mv good d/a.conf
 	states "acme/k gfx90a stale" list
 	states "acme/k gfx90a built" build
 }

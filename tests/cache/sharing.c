@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What processes and installs share through a directory: variants, counts, leases, identities. */
-#include "oom.h"
+#include "support.h"
 
-#include "cache/directory.h"
 #include "cache/identity.h"
 #include "core/file.h"
 #include "core/system.h"
@@ -11,55 +10,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define AUTO_CACHE AUTO(therock_cache_freep)
 #define AUTO_IDENTITY AUTO(therock_identity_freep)
-
-static const struct therock_digest key = { { 1 } };
-
-static struct therock_cache *new_cache(therock_ctx *ctx)
-{
-	struct therock_cache *cache;
-
-	CHECK_OK(therock_cache_new(ctx, &cache));
-	return cache;
-}
-
-static uint64_t figure(therock_ctx *ctx, therock_cache_figure which)
-{
-	therock_cache_stats *stats;
-
-	CHECK_OK(therock_cache_stats_read(ctx, &stats));
-
-	const uint64_t value = therock_cache_stats_get(stats, which);
-	therock_cache_stats_free(stats);
-	return value;
-}
-
-static void put(therock_ctx *ctx, struct therock_cache *cache, const char *text)
-{
-	const struct therock_digest variant = therock_hash(text, strlen(text));
-	AUTO_BUFFER struct therock_buffer body = { 0 };
-
-	therock_record_puts(&body, THEROCK_TAG_CODE, text);
-	CHECK_OK(therock_cache_put(ctx, cache, THEROCK_KIND_CODE, &key, &variant,
-				   therock_span_of(&body)));
-}
-
-static enum therock_verdict is_text(void *text, struct therock_span body)
-{
-	return strcmp(therock_record_text(body, THEROCK_TAG_CODE), text) == 0
-		       ? THEROCK_ENTRY_FRESH
-		       : THEROCK_ENTRY_OLD_HEADER;
-}
-
-static enum therock_verdict get(therock_ctx *ctx, struct therock_cache *cache, const char *text)
-{
-	AUTO_ENTRY struct therock_entry entry = { 0 };
-
-	CHECK_OK(therock_cache_get(ctx, cache, THEROCK_KIND_CODE, &key, is_text, (void *)text,
-				   &entry));
-	return entry.verdict;
-}
 
 TEST(eight_variants_of_a_key_are_kept_and_the_oldest_goes)
 {
@@ -114,14 +65,6 @@ TEST(a_note_is_replaced_and_is_not_counted_as_an_entry)
 	CHECK_OK(therock_note_get(ctx, cache, &key, &note));
 	CHECK_TEXT(note.data, "two");
 	CHECK(figure(ctx, THEROCK_CACHE_ENTRIES) == 0 && figure(ctx, THEROCK_CACHE_BYTES) == 4096);
-}
-
-static uint32_t take(therock_ctx *ctx, struct therock_cache *cache, struct therock_lease **lease)
-{
-	uint32_t wait_ms;
-
-	CHECK_OK(therock_lease_take(ctx, cache, THEROCK_KIND_CODE, &key, lease, &wait_ms));
-	return wait_ms;
 }
 
 TEST(when_a_holder_stores_nothing_all_that_waited_go_on_together)
