@@ -32,7 +32,7 @@ static therock_status try_dir(struct lookup *lookup, const char *dir, const char
 	return THEROCK_OK;
 }
 
-/* Appends the directories dir/STEM<version>, newest first. LLVM cannot read a later one's bitcode. */
+/* Appends the directories dir/STEM<version>, newest first. LLVM cannot read later bitcode. */
 static therock_status list_versions(const struct lookup *lookup, const char *dir, const char *stem,
 				    therock_list *dirs)
 {
