@@ -30,21 +30,6 @@ static therock_status refuse(therock_ctx *ctx, const therock_install *install, c
 		    hint ? hint : "install its hipRTC and comgr");
 }
 
-static therock_status add_library_path(therock_ctx *ctx, therock_list *dirs)
-{
-	const char *const value = therock_ctx_getenv(ctx, "LD_LIBRARY_PATH");
-	AUTO_LIST therock_list entries = { 0 };
-	AUTO_FREE char *dir = NULL;
-
-	if (value)
-		TRY(therock_list_split(ctx, &entries, value, ':'));
-	EACH(entry, &entries) {
-		TRY(therock_path_absolute(ctx, entry, &dir));
-		TRY(therock_list_add(ctx, dirs, dir));
-	}
-	return THEROCK_OK;
-}
-
 /*
  * The loader's order. LD_LIBRARY_PATH and the system's directories count only where a hipRTC file
  * was asked for: an install that is chosen as a whole is never mixed with another.
@@ -60,7 +45,7 @@ static therock_status list_comgr_dirs(therock_ctx *ctx, const therock_install *i
 	if (!is_runpath)
 		TRY(therock_list_add_all(ctx, dirs, therock_list_items(&own)));
 	if (as_loader)
-		TRY(add_library_path(ctx, dirs));
+		TRY(therock_variable_dirs(ctx, "LD_LIBRARY_PATH", dirs));
 	TRY(therock_list_add_all(ctx, dirs, therock_list_items(&own)));
 	TRY(therock_list_add_all(ctx, dirs, therock_list_items(&install->libdirs)));
 	if (as_loader)

@@ -90,6 +90,40 @@ therock_status therock_install_path(therock_ctx *ctx, const char *dir, const cha
 							: THEROCK_OK;
 }
 
+therock_status therock_variable_dirs(therock_ctx *ctx, const char *name, therock_list *dirs)
+{
+	const char *const value = therock_ctx_getenv(ctx, name);
+	AUTO_LIST therock_list entries = { 0 };
+	AUTO_FREE char *dir = NULL;
+
+	if (value)
+		TRY(therock_list_split(ctx, &entries, value, ':'));
+	EACH(entry, &entries) {
+		/* A relative entry leads nowhere once the working directory is gone. */
+		const therock_status status =
+			*entry ? therock_path_absolute(ctx, entry, &dir) : THEROCK_E_NOT_FOUND;
+
+		if (status == THEROCK_E_NO_MEMORY)
+			return status;
+		if (status == THEROCK_OK)
+			TRY(therock_list_add(ctx, dirs, dir));
+	}
+	return THEROCK_OK;
+}
+
+bool therock_dirs_have(const therock_list *dirs, const char *dir)
+{
+	EACH(known, dirs)
+		if (therock_same_file(known, dir))
+			return true;
+	return false;
+}
+
+bool therock_install_has_libdir(const therock_install *install, const char *dir)
+{
+	return therock_dirs_have(&install->libdirs, dir);
+}
+
 /* Puts SONAME files, which end in one number, before the others; and the newest first. */
 static int by_preference(const char *a, const char *b)
 {

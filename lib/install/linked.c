@@ -65,14 +65,6 @@ therock_status therock_library_needs(therock_ctx *ctx, const char *path, therock
 	return therock_list_add_all(ctx, names, therock_list_items(&links.needed));
 }
 
-bool therock_install_has_libdir(const therock_install *install, const char *dir)
-{
-	EACH(known, &install->libdirs)
-		if (therock_same_file(known, dir))
-			return true;
-	return false;
-}
-
 /* Appends the directories that one of ROCm's libraries in libdir searches. */
 static therock_status add_searched(therock_ctx *ctx, const char *libdir, therock_list *dirs)
 {
@@ -141,9 +133,26 @@ static therock_status add_dependent(therock_ctx *ctx, therock_install *install, 
 	return follow(ctx, install, count);
 }
 
+/* Adds a package of headers alone, such as rocPRIM, which no RPATH can lead to. */
+static therock_status add_headers(therock_ctx *ctx, therock_install *install, const char *prefix,
+				  const therock_list *libdirs)
+{
+	AUTO_FREE char *library = NULL;
+	bool has_headers;
+
+	for (size_t i = 0; i < libdirs->count && !library; i++)
+		TRY(therock_component_find_any(ctx, libdirs->items[i], &library));
+	if (library || (libdirs->count && is_system_dir(ctx, libdirs->items[0])))
+		return THEROCK_OK;
+	TRY(therock_component_any(ctx, prefix, NULL, &has_headers));
+	return has_headers ? therock_add_existing(ctx, &install->includedirs, prefix, "include")
+			   : THEROCK_OK;
+}
+
 therock_status therock_install_add_linked(struct therock_search *search, therock_install *install)
 {
 	therock_ctx *const ctx = search->ctx;
+	const bool listed = therock_dirs_have(&search->prefixes, install->root);
 
 	TRY(follow(ctx, install, 0));
 	EACH(prefix, &search->prefixes) {
@@ -152,6 +161,8 @@ therock_status therock_install_add_linked(struct therock_search *search, therock
 		TRY(therock_prefix_libdirs(ctx, prefix, &libdirs));
 		EACH(libdir, &libdirs)
 			TRY(add_dependent(ctx, install, libdir));
+		if (listed)
+			TRY(add_headers(ctx, install, prefix, &libdirs));
 	}
 	return THEROCK_OK;
 }

@@ -22,6 +22,8 @@ therock_status therock_search_add(struct therock_search *search, therock_install
 {
 	therock_installs *const found = search->found;
 
+	if (search->accepts && !search->accepts(search, *install))
+		return THEROCK_OK;
 	if (search->hiprtc) {
 		AUTO_FREE char *dir = NULL;
 
@@ -165,7 +167,7 @@ therock_status therock_probe_prefix(struct therock_search *search, const char *d
 
 	const bool shared =
 		strcmp(install->kind, "conda") == 0 || strcmp(install->kind, "distro") == 0;
-	TRY(holds_rocm(ctx, install, shared, &holds));
+	TRY(holds_rocm(ctx, install, shared || search->needs_hip, &holds));
 	if (!holds)
 		return THEROCK_OK;
 	TRY(therock_add_existing(ctx, &install->includedirs, install->root, "include"));

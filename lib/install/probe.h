@@ -10,14 +10,24 @@ struct therock_installs {
 	size_t count;
 };
 
+struct therock_search;
+
+typedef bool (*therock_install_filter)(const struct therock_search *search,
+				       const therock_install *install);
+
 struct therock_search {
 	therock_ctx *ctx;
 	therock_installs *found;
-	bool all;              /* rather than only the first */
-	const char *reason;    /* for what is found next */
-	const char *hiprtc;    /* if set, only an install that has this file counts */
-	size_t hits;           /* installs met, with repeats */
-	therock_list prefixes; /* CMAKE_PREFIX_PATH: where more packages of an install may be */
+	bool all;                       /* rather than only the first */
+	const char *reason;             /* for what is found next */
+	const char *hiprtc;             /* if set, only an install that has this file counts */
+	therock_install_filter accepts; /* if set, only an install that passes it counts */
+	bool needs_hip;                 /* a prefix with other parts of ROCm alone does not count */
+	size_t hits;                    /* installs met, with repeats */
+	therock_list prefixes;     /* CMake's prefixes: where more packages of an install may be */
+	therock_list import_sites; /* a build's, then PYTHONPATH: where more of its wheels may be */
+	size_t build_site_count;   /* how many of those are a build's */
+	therock_list seen_sites;   /* every site that was looked in */
 };
 
 bool therock_search_is_over(const struct therock_search *search);
@@ -33,6 +43,25 @@ therock_status therock_probe_environment(struct therock_search *search, const ch
 therock_status therock_probe_prefix(struct therock_search *search, const char *dir);
 therock_status therock_probe_site(struct therock_search *search, const char *dir);
 therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix);
+therock_status therock_probe_venv_on_path(struct therock_search *search);
+
+/* The site or the venv that libtherock is installed in. With only_venv, only a wheel in a venv. */
+therock_status therock_probe_own_site(struct therock_search *search, bool only_venv);
+
+/* The ROCm that PyTorch bundles, in the sites that the search has seen. */
+therock_status therock_probe_torch(struct therock_search *search);
+
+/* Appends the site directories of a venv or of a prefix that pip has installed into. */
+therock_status therock_environment_sites(therock_ctx *ctx, const char *prefix, therock_list *sites);
+
+/* Appends those of the PEP 517 build that we run in, if there is one. */
+therock_status therock_build_sites(therock_ctx *ctx, therock_list *sites);
+
+/* Appends the directories of a variable such as PATH, made absolute. */
+therock_status therock_variable_dirs(therock_ctx *ctx, const char *name, therock_list *dirs);
+
+/* Whether dirs has this directory, under any name. */
+bool therock_dirs_have(const therock_list *dirs, const char *dir);
 
 /* The prefixes in dir that are called stem and then a version, newest first. */
 therock_status therock_probe_versions(struct therock_search *search, const char *dir,

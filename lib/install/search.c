@@ -6,10 +6,23 @@
 #include "core/text.h"
 #include "install/hint.h"
 #include "install/probe.h"
+#include "install/sdk.h"
+
+/* The CMake package passes its variable CMAKE_PREFIX_PATH on in this one. */
+#define OWN_PREFIX_PATH "THEROCK_PREFIX_PATH"
 
 static bool is_wanted(const struct therock_search *search)
 {
-	return search->all || !search->found->count;
+	return !therock_search_is_over(search);
+}
+
+static therock_status search_torch(struct therock_search *search)
+{
+	search->needs_hip = true;
+
+	const therock_status status = therock_probe_torch(search);
+	search->needs_hip = false;
+	return status;
 }
 
 /* A directory that the user named. Without ROCm in it, nothing else may stand in. */
@@ -22,12 +35,16 @@ static therock_status search_named(struct therock_search *search, const char *re
 		return THEROCK_OK;
 	search->reason = reason;
 	TRY(therock_probe_any(search, dir));
+	if (!search->found->count)
+		TRY(search_torch(search));
 	if (!decides || search->found->count)
 		return THEROCK_OK;
 	return FAIL(search->ctx, THEROCK_E_NO_ROCM,
 		    "%s names %s, which %s\n"
-		    "  name a ROCm prefix, a venv, a site-packages or a _rocm_sdk_* directory",
-		    reason, dir, therock_is_dir(dir) ? "holds no ROCm" : "is not a directory");
+		    "  name a ROCm prefix, a venv, a site-packages or a " THEROCK_SDK_PREFIX
+		    "* directory",
+		    *reason == '-' ? "the ROCm setting" : reason, dir,
+		    therock_is_dir(dir) ? "holds no ROCm" : "is not a directory");
 }
 
 static therock_status search_variable(struct therock_search *search, const char *name,
@@ -46,30 +63,128 @@ static therock_status search_variable(struct therock_search *search, const char 
 	return THEROCK_OK;
 }
 
-static therock_status search_user_sites(struct therock_search *search)
+/* A part of the list import_sites. */
+static therock_status search_import_sites(struct therock_search *search, const char *reason,
+					  size_t start, size_t end)
+{
+	search->reason = reason;
+	for (size_t i = start; i < end; i++)
+		TRY(therock_probe_site(search, search->import_sites.items[i]));
+	return THEROCK_OK;
+}
+
+static therock_status search_user_site(struct therock_search *search)
 {
 	therock_ctx *const ctx = search->ctx;
-	const char *const path = therock_ctx_getenv(ctx, "PYTHONPATH");
 	const char *const base = therock_ctx_getenv(ctx, "PYTHONUSERBASE");
 	const char *const home = therock_ctx_getenv(ctx, "HOME");
-	AUTO_LIST therock_list sites = { 0 };
 	AUTO_FREE char *dir = NULL;
 
-	search->reason = "PYTHONPATH";
-	if (path)
-		TRY(therock_list_split(ctx, &sites, path, ':'));
-	EACH(site, &sites) {
-		if (!therock_is_dir(site))
-			continue;
-		TRY(therock_path_absolute(ctx, site, &dir));
-		TRY(therock_probe_site(search, dir));
-	}
 	if ((!base && !home) || therock_ctx_getenv(ctx, "PYTHONNOUSERSITE"))
 		return THEROCK_OK;
 	search->reason = "the user's site";
 	TRY(therock_path_absolute(ctx, base ? base : home, &dir));
 	TRY(therock_sprintf(ctx, &dir, "%s%s", dir, base ? "" : "/.local"));
 	return therock_probe_sites_of(search, dir);
+}
+
+/* Appends the prefixes of a variable. As in CMake, they are inside the sysroot. */
+static therock_status list_prefixes(therock_ctx *ctx, const char *name, therock_list *prefixes)
+{
+	const char *const sysroot = therock_ctx_sysroot(ctx);
+	AUTO_LIST therock_list dirs = { 0 };
+
+	TRY(therock_variable_dirs(ctx, name, &dirs));
+	EACH(dir, &dirs)
+		TRY(therock_list_addf(ctx, prefixes, "%s%s",
+				      therock_path_below(dir, sysroot) ? "" : sysroot, dir));
+	return THEROCK_OK;
+}
+
+/* People list /usr and /usr/local for other packages. The ROCm there has its own, later, turn. */
+static bool is_not_the_systems(const struct therock_search *search, const therock_install *install)
+{
+	const char *const inside =
+		therock_path_below(install->root, therock_ctx_sysroot(search->ctx));
+
+	return strcmp(install->kind, "distro") != 0 &&
+	       !(inside &&
+		 (therock_after(inside, "/usr/lib") || therock_after(inside, "/usr/local/lib")) &&
+		 install->sites.count);
+}
+
+/* With a sysroot, the build machine's own ROCm must not stand in for the other machine's. */
+static bool is_not_the_hosts(const struct therock_search *search, const therock_install *install)
+{
+	return therock_path_below(install->root, therock_ctx_sysroot(search->ctx)) ||
+	       !(therock_path_below(install->root, "/usr") ||
+		 therock_after(install->root, "/opt/rocm"));
+}
+
+/* Directories that were not named for ROCm's sake, so that only one with HIP counts. */
+static therock_status search_among(struct therock_search *search, const char *reason,
+				   const therock_list *dirs, therock_install_filter accepts)
+{
+	therock_status status = THEROCK_OK;
+
+	search->reason = reason;
+	search->accepts = accepts;
+	search->needs_hip = true;
+	for (size_t i = 0; i < dirs->count && is_wanted(search) && status == THEROCK_OK; i++)
+		status = therock_probe_any(search, dirs->items[i]);
+	search->accepts = NULL;
+	search->needs_hip = false;
+	return status;
+}
+
+static therock_status search_prefix_path(struct therock_search *search, const char *name)
+{
+	AUTO_LIST therock_list prefixes = { 0 };
+
+	TRY(list_prefixes(search->ctx, name, &prefixes));
+	return search_among(search, name, &prefixes, is_not_the_systems);
+}
+
+/* The first hipcc may be a link into its install, or a link in its install to another package. */
+static therock_status search_hipcc(struct therock_search *search)
+{
+	therock_ctx *const ctx = search->ctx;
+	AUTO_LIST therock_list path = { 0 };
+	AUTO_LIST therock_list dirs = { 0 };
+	AUTO_FREE char *hipcc = NULL;
+
+	if (is_wanted(search))
+		TRY(therock_variable_dirs(ctx, "PATH", &path));
+	for (size_t i = 0; i < path.count && !hipcc; i++)
+		TRY(therock_install_path(ctx, path.items[i], "hipcc", &hipcc));
+	for (int turn = 0; hipcc && turn < 2; turn++) {
+		AUTO_FREE char *dir = NULL;
+
+		if (turn && therock_path_resolve(ctx, therock_ctx_sysroot(ctx), hipcc, &hipcc) ==
+				    THEROCK_E_NO_MEMORY)
+			return THEROCK_E_NO_MEMORY;
+		TRY(therock_path_dir(ctx, hipcc, &dir));
+		TRY(therock_list_add_unique(ctx, &dirs, dir));
+	}
+	return search_among(search, "hipcc on PATH", &dirs, is_not_the_hosts);
+}
+
+static therock_status search_below_opt_rocm(struct therock_search *search)
+{
+	AUTO_LIST therock_list dirs = { 0 };
+	AUTO_FREE char *top = NULL;
+
+	if (is_wanted(search))
+		TRY(therock_install_path(search->ctx, therock_ctx_sysroot(search->ctx), "opt/rocm",
+					 &top));
+	if (top)
+		TRY(therock_dir_match(search->ctx, top, "[!.]*", &dirs));
+	/* A build for the address sanitizer is never a default. */
+	for (size_t i = dirs.count; i--;)
+		if (strstr(therock_path_base(dirs.items[i]), "asan"))
+			therock_list_remove(&dirs, i);
+	therock_list_sort(&dirs, therock_newest_first);
+	return search_among(search, "/opt/rocm/*", &dirs, NULL);
 }
 
 static therock_status search_system(struct therock_search *search)
@@ -104,26 +219,58 @@ static therock_status search_system(struct therock_search *search)
 	return THEROCK_OK;
 }
 
-/* The places that nobody named. */
-static therock_status search_usual(struct therock_search *search)
+/* The environments that the user is working in, the innermost first. */
+static therock_status search_environments(struct therock_search *search)
 {
+	static const char own[] = "libtherock's own environment";
+
+	TRY(search_import_sites(search, "the Python build's environment", 0,
+				search->build_site_count));
+	TRY(search_prefix_path(search, OWN_PREFIX_PATH));
+	search->reason = own;
+	TRY(therock_probe_own_site(search, true));
 	TRY(search_variable(search, "VIRTUAL_ENV", false));
 	TRY(search_variable(search, "CONDA_PREFIX", false));
-	TRY(search_user_sites(search));
-	return search_system(search);
+	TRY(search_import_sites(search, "PYTHONPATH", search->build_site_count,
+				search->import_sites.count));
+	search->reason = own;
+	TRY(therock_probe_own_site(search, false));
+	search->reason = "the venv of python3 on PATH";
+	TRY(therock_probe_venv_on_path(search));
+	TRY(search_user_site(search));
+	return search_prefix_path(search, "CMAKE_PREFIX_PATH");
+}
+
+/* The places that nobody named as ROCm's. */
+static therock_status search_usual(struct therock_search *search)
+{
+	TRY(search_environments(search));
+	TRY(search_system(search));
+	TRY(search_hipcc(search));
+	TRY(search_below_opt_rocm(search));
+	search->reason = "PyTorch's torch/lib";
+	return search_torch(search);
 }
 
 static void search_clear(struct therock_search *search)
 {
 	therock_installs_free(search->found);
 	therock_list_clear(&search->prefixes);
+	therock_list_clear(&search->import_sites);
+	therock_list_clear(&search->seen_sites);
 }
 
 static therock_status search_start(therock_ctx *ctx, struct therock_search *search)
 {
 	search->ctx = ctx;
 	search->found = calloc(1, sizeof *search->found);
-	return search->found ? THEROCK_OK : FAIL_MEMORY(ctx);
+	if (!search->found)
+		return FAIL_MEMORY(ctx);
+	TRY(list_prefixes(ctx, OWN_PREFIX_PATH, &search->prefixes));
+	TRY(list_prefixes(ctx, "CMAKE_PREFIX_PATH", &search->prefixes));
+	TRY(therock_build_sites(ctx, &search->import_sites));
+	search->build_site_count = search->import_sites.count;
+	return therock_variable_dirs(ctx, "PYTHONPATH", &search->import_sites);
 }
 
 /*
@@ -199,13 +346,13 @@ static therock_status refuse_none(therock_ctx *ctx)
 	AUTO_FREE char *hint = NULL;
 
 	TRY(therock_hint_rocm(ctx, &hint));
-	return FAIL(
-		ctx, THEROCK_E_NO_ROCM,
-		"no ROCm install was found\n"
-		"  searched: ROCM_PATH, ROCM_HOME, HIP_PATH, VIRTUAL_ENV, CONDA_PREFIX, PYTHONPATH, the user's and\n"
-		"  the system's Python sites, %s/opt/rocm*, %s/usr\n"
-		"  %s\n  or set ROCM_PATH to the directory of an install",
-		sysroot, sysroot, hint);
+	return FAIL(ctx, THEROCK_E_NO_ROCM,
+		    "no ROCm install was found\n"
+		    "  searched: ROCM_PATH, ROCM_HOME, HIP_PATH, VIRTUAL_ENV, CONDA_PREFIX,\n"
+		    "  PYTHONPATH, CMAKE_PREFIX_PATH, Python's sites, hipcc on PATH,\n"
+		    "  %s/opt/rocm*, %s/usr\n"
+		    "  %s\n  or set ROCM_PATH to the directory of an install",
+		    sysroot, sysroot, hint);
 }
 
 therock_status therock_install_choose(therock_ctx *ctx, therock_install **install)

@@ -44,6 +44,47 @@ static therock_status add_wheels(therock_ctx *ctx, therock_install *install,
 	return THEROCK_OK;
 }
 
+/* Whether one of wheels has this directory's name, so that Python would import that one instead. */
+static bool is_shadowed(const therock_list *wheels, const char *wheel)
+{
+	EACH(known, wheels)
+		if (strcmp(therock_path_base(known), therock_path_base(wheel)) == 0)
+			return true;
+	return false;
+}
+
+static bool has_core(const therock_list *wheels)
+{
+	EACH(wheel, wheels)
+		if (therock_sdk_kind(therock_path_base(wheel)) == THEROCK_SDK_CORE)
+			return true;
+	return false;
+}
+
+/*
+ * Bazel, Nix and Spack give each wheel a site of its own, and join them on PYTHONPATH. A second
+ * site with the core wheel is another install, though.
+ */
+static therock_status add_import_sites(struct therock_search *search, therock_install *install,
+				       therock_list *wheels)
+{
+	if (!wheels->count || !therock_dirs_have(&search->import_sites, install->sites.items[0]))
+		return THEROCK_OK;
+	EACH(site, &search->import_sites) {
+		AUTO_LIST therock_list more = { 0 };
+
+		if (!therock_dirs_have(&install->sites, site))
+			TRY(therock_dir_match(search->ctx, site, THEROCK_SDK_PREFIX "*", &more));
+		if (!more.count || (has_core(&more) && has_core(wheels)))
+			continue;
+		TRY(therock_list_add(search->ctx, &install->sites, site));
+		EACH(wheel, &more)
+			if (!is_shadowed(wheels, wheel))
+				TRY(therock_list_add(search->ctx, wheels, wheel));
+	}
+	return THEROCK_OK;
+}
+
 therock_status therock_probe_wheels(struct therock_search *search, const char *site)
 {
 	therock_ctx *const ctx = search->ctx;
@@ -57,6 +98,7 @@ therock_status therock_probe_wheels(struct therock_search *search, const char *s
 	TRY(add_twin_site(ctx, &install->sites));
 	EACH(dir, &install->sites)
 		TRY(therock_dir_match(ctx, dir, THEROCK_SDK_PREFIX "*", &wheels));
+	TRY(add_import_sites(search, install, &wheels));
 	TRY(add_wheels(ctx, install, &wheels, THEROCK_SDK_CORE_DIR, &install->libdirs));
 	TRY(add_wheels(ctx, install, &wheels, THEROCK_SDK_LIBRARIES_DIR, &install->libdirs));
 	if (install->root)
@@ -76,41 +118,65 @@ therock_status therock_probe_site(struct therock_search *search, const char *dir
 	TRY(therock_install_path(search->ctx, dir, "", &site));
 	if (!site)
 		return THEROCK_OK;
+	TRY(therock_list_add_unique(search->ctx, &search->seen_sites, site));
 	TRY(therock_probe_wheels(search, site));
 	/* A tarball unpacked there, which JAX's RUNPATH also reaches. */
 	TRY(therock_sprintf(search->ctx, &site, "%s/rocm", site));
 	return therock_probe_prefix(search, site);
 }
 
-therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix)
+/* Appends the site directories of a prefix, the newest Python's first. */
+static therock_status list_sites(therock_ctx *ctx, const char *prefix, therock_list *sites)
 {
 	static const char *const libs[] = { "lib", "lib64" };
-	static const char *const names[] = { "site-packages", "dist-packages" };
-	therock_ctx *const ctx = search->ctx;
 	AUTO_FREE char *path = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(libs) && !therock_search_is_over(search); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(libs); i++) {
 		AUTO_LIST therock_list pythons = { 0 };
 
 		TRY(therock_install_path(ctx, prefix, libs[i], &path));
 		if (path)
 			TRY(therock_dir_match(ctx, path, "python3*", &pythons));
 		therock_list_sort(&pythons, therock_newest_first);
-		EACH(python, &pythons)
-			for (size_t j = 0; j < ARRAY_SIZE(names); j++) {
-				TRY(therock_sprintf(ctx, &path, "%s/%s", python, names[j]));
-				TRY(therock_probe_site(search, path));
-			}
+		EACH(python, &pythons) {
+			TRY(therock_add_existing(ctx, sites, python, "site-packages"));
+			TRY(therock_add_existing(ctx, sites, python, "dist-packages"));
+		}
 	}
 	return THEROCK_OK;
 }
 
-therock_status therock_probe_environment(struct therock_search *search, const char *prefix)
+therock_status therock_environment_sites(therock_ctx *ctx, const char *prefix, therock_list *sites)
 {
 	AUTO_FREE char *local = NULL;
 
-	TRY(therock_probe_sites_of(search, prefix));
+	TRY(list_sites(ctx, prefix, sites));
 	/* Where Debian's pip puts what it installs under a --prefix. */
-	TRY(therock_sprintf(search->ctx, &local, "%s/local", prefix));
-	return therock_probe_sites_of(search, local);
+	TRY(therock_sprintf(ctx, &local, "%s/local", prefix));
+	return list_sites(ctx, local, sites);
+}
+
+static therock_status probe_sites(struct therock_search *search, const therock_list *sites)
+{
+	EACH(site, sites)
+		TRY(therock_probe_site(search, site));
+	return THEROCK_OK;
+}
+
+therock_status therock_probe_sites_of(struct therock_search *search, const char *prefix)
+{
+	AUTO_LIST therock_list sites = { 0 };
+
+	if (!therock_search_is_over(search))
+		TRY(list_sites(search->ctx, prefix, &sites));
+	return probe_sites(search, &sites);
+}
+
+therock_status therock_probe_environment(struct therock_search *search, const char *prefix)
+{
+	AUTO_LIST therock_list sites = { 0 };
+
+	if (!therock_search_is_over(search))
+		TRY(therock_environment_sites(search->ctx, prefix, &sites));
+	return probe_sites(search, &sites);
 }

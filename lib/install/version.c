@@ -115,6 +115,22 @@ static therock_status from_library(therock_ctx *ctx, therock_install *install)
 	return version ? keep(ctx, install, version) : THEROCK_OK;
 }
 
+/* PyTorch's bundled libraries have no version in their names; its own is 2.5.1+rocm6.2. */
+static therock_status from_torch(therock_ctx *ctx, therock_install *install)
+{
+	AUTO_LIST therock_list records = { 0 };
+	AUTO_FREE char *site = NULL;
+
+	if (install->version || !therock_ends_with(install->root, "/torch"))
+		return THEROCK_OK;
+	TRY(therock_path_dir(ctx, install->root, &site));
+	TRY(therock_dir_match(ctx, site, "torch-*+rocm[0-9]*", &records));
+	EACH(record, &records)
+		TRY(keep(ctx, install,
+			 strstr(therock_path_base(record), "+rocm") + strlen("+rocm")));
+	return THEROCK_OK;
+}
+
 therock_status therock_install_read_version(therock_ctx *ctx, therock_install *install)
 {
 	AUTO_FREE char *records = NULL;
@@ -129,7 +145,8 @@ therock_status therock_install_read_version(therock_ctx *ctx, therock_install *i
 		TRY(from_record(ctx, install, records, "hip-runtime-amd-"));
 	}
 	TRY(from_hip_file(ctx, install));
-	return from_library(ctx, install);
+	TRY(from_library(ctx, install));
+	return from_torch(ctx, install);
 }
 
 /* Moves past the next number of a release; once those end, they count as 0. */

@@ -3,36 +3,7 @@
 # shellcheck disable=SC2016,SC2030,SC2031,SC2046,SC2154 # flags must split; bats has subshells and variables
 
 load ../support/common
-
-SITE=lib/python3.12/site-packages
-
-setup() {
-	isolate
-	mkdir root
-}
-
-config() {
-	therock-config --sysroot=root "$@"
-}
-
-files() {
-	local file
-	for file; do
-		mkdir -p "$(dirname "$file")" && touch "$file"
-	done
-}
-
-# prefix DIR VERSION
-prefix() {
-	files "$1"/{lib/libamdhip64.so,include/hip/hip_runtime_api.h,.info/version}
-	echo "$2" >"$1/.info/version"
-}
-
-# wheels SITE VERSION
-wheels() {
-	files "$1"/_rocm_sdk_core/{lib/libamdhip64.so.7,include/hip/hip_runtime_api.h} \
-		"$1/rocm_sdk_core-$2.dist-info/METADATA"
-}
+load config
 
 host_program() {
 	cat >host.c <<-'EOF'
@@ -76,7 +47,7 @@ host_program() {
 
 @test "a named directory with no ROCm is an error, never a reason to fall back" {
 	prefix root/opt/rocm 6.3.3-74 && mkdir empty
-	refused 1 "--rocm names empty, which holds no ROCm" config --rocm=empty --libs
+	refused 1 "the ROCm setting names empty, which holds no ROCm" config --rocm=empty --libs
 	ROCM_PATH=absent refused 1 "ROCM_PATH names absent, which is not a directory" config --root
 	ROCM_HOME=empty refused 0 "ROCM_HOME names empty" config --rocm-version
 	same "$output" 6.3.3
