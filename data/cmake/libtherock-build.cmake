@@ -1,13 +1,31 @@
 # SPDX-License-Identifier: MIT
 # The wheel RUNPATH of a target, and HIP source compiled to HSACO.
 
-# Sets out to the lines that therock-config prints, and error to its message if it fails.
+# Sets out to a command that runs a program of ours, and tells it CMAKE_PREFIX_PATH.
+function(_therock_command out program)
+  set(prefixes "")
+  foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
+    cmake_path(ABSOLUTE_PATH prefix BASE_DIRECTORY "${CMAKE_SOURCE_DIR}")
+    string(APPEND prefixes "${prefix}:")
+  endforeach()
+  # "cmake -E env" would take a program with = in its path for a variable.
+  if(prefixes STREQUAL "" OR program MATCHES "=")
+    set(${out} "${program}" PARENT_SCOPE)
+  else()
+    set(${out} "${CMAKE_COMMAND}" -E env
+      "THEROCK_PREFIX_PATH=${prefixes}$ENV{THEROCK_PREFIX_PATH}" "${program}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets out to the lines that therock-config prints, and error to its message if it fails. If it
+# succeeds, _therock_notes has what it said besides.
 function(_therock_try out error)
   if(NOT THEROCK_CONFIG_EXECUTABLE)
     message(FATAL_ERROR "therock-config is missing: install libtherock's tools for the build "
       "machine, or set THEROCK_CONFIG_EXECUTABLE")
   endif()
-  set(command "${THEROCK_CONFIG_EXECUTABLE}" ${ARGN})
+  _therock_command(command "${THEROCK_CONFIG_EXECUTABLE}")
+  list(APPEND command ${ARGN})
   if(ROCM_PATH)
     list(APPEND command "--rocm=${ROCM_PATH}")
   endif()
@@ -17,6 +35,7 @@ function(_therock_try out error)
   execute_process(COMMAND ${command} RESULT_VARIABLE status OUTPUT_VARIABLE text
     ERROR_VARIABLE reason OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_STRIP_TRAILING_WHITESPACE)
   if(status EQUAL 0)
+    set(_therock_notes "${reason}" PARENT_SCOPE)
     set(reason "")
   elseif(reason STREQUAL "")
     set(reason "${THEROCK_CONFIG_EXECUTABLE} failed: ${status}")
@@ -93,12 +112,14 @@ function(_therock_expand_targets out)
   set(all "")
   foreach(word IN LISTS words)
     if(word STREQUAL "native")
-      _therock_ask(targets --gpus)
-      if(NOT targets)
-        message(FATAL_ERROR "therock_add_hsaco: this machine has no AMD GPU; name the targets "
-          "with ARCHITECTURES, or with -DGPU_TARGETS=gfx90a")
+      _therock_try(targets error --gpus)
+      if(error)
+        message(FATAL_ERROR " ${error}")
+      elseif(NOT targets)
+        message(FATAL_ERROR "therock_add_hsaco: no AMD GPU was found on this machine; name the "
+          "targets with ARCHITECTURES, or with -DGPU_TARGETS=gfx90a\n ${_therock_notes}")
       endif()
-    elseif(word MATCHES "^gfx([0-9a-f]+|[-0-9]+-generic)(:|$)")
+    elseif(word MATCHES "^gfx([0-9a-f]+(-strict)?|[-0-9]+-generic)(:|$)")
       set(targets "${word}")
     else()
       _therock_ask(targets "--targets=${word}")
@@ -111,16 +132,20 @@ endfunction()
 
 # therock_add_hsaco(<name> SOURCES <file>... [ARCHITECTURES <target or family>...]
 #                   [DEFINES <NAME[=VALUE]>...] [INCLUDE_DIRECTORIES <dir>...]
-#                   [OPTIONS <option of therock compile>...] [OUTPUT_DIRECTORY <dir>])
+#                   [DIALECT hiprtc|hipcc] [OPTIONS <option of therock compile>...]
+#                   [OUTPUT_DIRECTORY <dir>])
 #
 # Adds a target that builds STEM.TARGET.hsaco for each source and GPU target, again whenever the
 # source or a header changes. Sets <name>_FILES to their paths.
 function(therock_add_hsaco name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT_DIRECTORY"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DIALECT;OUTPUT_DIRECTORY"
     "SOURCES;ARCHITECTURES;DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
   _therock_check_arguments(therock_add_hsaco)
   if(NOT arg_SOURCES)
     message(FATAL_ERROR "therock_add_hsaco: ${name} has no SOURCES")
+  elseif("DIALECT" IN_LIST arg_KEYWORDS_MISSING_VALUES
+         OR (DEFINED arg_DIALECT AND NOT arg_DIALECT MATCHES "^(hiprtc|hipcc|HIPRTC|HIPCC)$"))
+    message(FATAL_ERROR "therock_add_hsaco: DIALECT is '${arg_DIALECT}', not hiprtc or hipcc")
   elseif(NOT THEROCK_EXECUTABLE)
     message(FATAL_ERROR "therock is missing: install libtherock's tools for the build machine, "
       "or set THEROCK_EXECUTABLE")
@@ -137,8 +162,14 @@ function(therock_add_hsaco name)
     cmake_path(ABSOLUTE_PATH dir NORMALIZE)
     list(APPEND options "-I${dir}")
   endforeach()
+  if(DEFINED arg_DIALECT)
+    string(TOLOWER "--dialect=${arg_DIALECT}" dialect)
+    list(APPEND options "${dialect}")
+  endif()
   # The build may run with another environment. In a cross build, ROCM_PATH is the other machine's.
+  set(therock "${THEROCK_EXECUTABLE}")
   if(NOT CMAKE_CROSSCOMPILING)
+    _therock_command(therock "${THEROCK_EXECUTABLE}")
     _therock_ask(root --root)
     list(APPEND options "--rocm=${root}")
   endif()
@@ -162,7 +193,7 @@ function(therock_add_hsaco name)
       list(APPEND files "${file}")
       add_custom_command(OUTPUT "${file}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${dir}"
-        COMMAND "${THEROCK_EXECUTABLE}" compile -a "${target}" -o "${file}" -MD -MF "${file}.d"
+        COMMAND ${therock} compile -a "${target}" -o "${file}" -MD -MF "${file}.d"
           "${source}" ${options} ${arg_OPTIONS}
         DEPENDS "${source}" DEPFILE "${file}.d"
         COMMENT "Building HSACO ${leaf}" VERBATIM COMMAND_EXPAND_LISTS)

@@ -117,7 +117,11 @@ $(therock-config --rpaths --format=list --depth=0,3 --family=gfx90a,gfx908 --pyt
 	project NONE 'therock_add_hsaco(k SOURCES a.hip b/a.hip ARCHITECTURES gfx90a)'
 	cmake_refuses "two sources would both give"
 	project NONE 'therock_add_hsaco(k SOURCES a.hip)'
+	mkdir "$HOME/dev" && touch "$HOME/dev/dxg"
 	cmake_refuses "-DGPU_TARGETS=" -DCMAKE_SYSROOT="$HOME"
+	has "$output" WSL
+	project NONE 'therock_add_hsaco(k SOURCES a.hip DIALECT nvcc)'
+	cmake_refuses "DIALECT is 'nvcc'"
 }
 
 @test "therock_find_component: OPTIONAL goes on, and a wrong name gets the nearest" {
@@ -127,4 +131,25 @@ $(therock-config --rpaths --format=list --depth=0,3 --family=gfx90a,gfx908 --pyt
 	has "$output" "smi FALSE, rtc TRUE"
 	project NONE 'therock_find_component(rocblass OPTIONAL)'
 	cmake_refuses "did you mean rocblas"
+}
+
+@test "CMAKE_PREFIX_PATH chooses the install, before the active venv's" {
+	project C 'therock_find_component(hip)' 'add_library(ext MODULE x.c)' \
+		'target_link_libraries(ext PRIVATE libtherock::hip)'
+	echo 'extern int mine; int *p = &mine;' >x.c
+	mkdir -p "my rocm"/{lib,include/hip} && touch "my rocm/include/hip/hip_runtime_api.h"
+	echo 'int mine;' | cc -shared -xc - -Wl,-soname,libamdhip64.so.9 -o "my rocm/lib/libamdhip64.so.9"
+	env -u ROCM_PATH VIRTUAL_ENV="$ROCM_PATH" cmake -B build -DCMAKE_PREFIX_PATH="/usr;$PWD/my rocm"
+	cmake --build build
+	has "$(readelf -d build/libext.so)" libamdhip64.so.9
+}
+
+@test "the distribution's HIP is linked with no directory in the RUNPATH" {
+	project C 'therock_find_component(hip)' 'add_library(ext MODULE ext.c)' \
+		'target_link_libraries(ext PRIVATE libtherock::hip)'
+	cp "$TEST_SOURCE/docs/examples/make/ext.c" .
+	cmake -B build -DROCM_PATH=/usr
+	cmake --build build
+	has "$(readelf -d build/libext.so)" libamdhip64.so
+	lacks "$(readelf -d build/libext.so)" PATH
 }
