@@ -1,5 +1,5 @@
 # therock.m4 - find ROCm and its RUNPATH with therock-config.  -*- Autoconf -*-
-# serial 1
+# serial 2
 # SPDX-License-Identifier: MIT
 
 m4_pattern_forbid([^_?THEROCK_(ASK|CHECK_ROCM|PROG_CONFIG|RPATHS)$])
@@ -35,13 +35,21 @@ rm -f conftest.err
 # THEROCK_RPATHS(VARIABLE, [OPTIONS])
 # -----------------------------------
 # Substitutes VARIABLE with the linker flag for the wheel RUNPATH. OPTIONS are therock-config's,
-# such as --for=pkg/ext.so. It needs no ROCm.
+# such as --for=pkg/ext.so. It needs no ROCm. The flag names the file therock-VARIABLE.rsp in the
+# build directory, unless that directory's path has a comma or a space, which would split the flag.
+#
+# The AC_CONFIG_FILES never runs. It only tells Automake that "make distclean" removes the file.
 AC_DEFUN([THEROCK_RPATHS],
 [AC_REQUIRE([THEROCK_PROG_CONFIG])dnl
 AC_ARG_VAR([$1], [linker flags for the RUNPATH, overriding therock-config])dnl
 AC_MSG_CHECKING([for ROCm's RUNPATH])
 therock_error=
-_THEROCK_ASK([$1], [rsp --rpaths $2])
+therock_file=--response-file=$ac_pwd/therock-$1.rsp
+AS_CASE([$therock_file], [*,* | *' '*], [therock_file=])
+m4_bmatch([$2], [--response-file\|--format], [therock_file=])
+m4_set_add([_therock_files], [$1],
+  [AS_IF([false], [AC_CONFIG_FILES([therock-$1.rsp:$therock_file])])])
+_THEROCK_ASK([$1], [rsp --rpaths $therock_file $2])
 AS_IF([test -z "$therock_error"], [AC_MSG_RESULT([$$1])],
   [AC_MSG_RESULT([no])
   AC_MSG_ERROR([$therock_error])])

@@ -17,9 +17,12 @@ configure_script() {
 	need autoreconf libtoolize
 	example autoconf
 	ACLOCAL_PATH=$TEST_PREFIX/share/aclocal autoreconf -i
-	./configure
+	mkdir build && cd build
+	../configure
 	make install pkgdir="$SITE/demo"
 	ships "$SITE/demo/ext.so"
+	make distclean
+	same "$(find . -type f)" ""
 }
 
 @test "THEROCK_CHECK_ROCM takes --with-rocm and the user's flags, and says what is missing" {
@@ -47,7 +50,13 @@ configure_script() {
 @test "THEROCK_RPATHS passes options on, needs no ROCm, and names a missing therock-config" {
 	configure_script 'THEROCK_RPATHS([X_LIBS], [--for=a/b/c/ext.so])' 'AC_SUBST([X_CFLAGS])'
 	ROCM_PATH=/nowhere ./configure
+	same "$(make -s)" "-Wl,@$PWD/therock-X_LIBS.rsp"
+	[[ ! -e $THEROCK_CACHE_DIR ]]
 	cc -shared -xc /dev/null "$(make -s)" -o ext.so
 	same "$(search_list ext.so)" "$(therock-config --rpaths --depth=3 --format=list)"
 	refused 1 "therock-config is missing" ./configure ac_cv_path_THEROCK_CONFIG=
+
+	mkdir a,b && cd a,b
+	../configure
+	has "$(make -s)" "-Wl,@$THEROCK_CACHE_DIR/"
 }
