@@ -109,6 +109,27 @@ static void print_line(struct cli *cli, const struct line *line, therock_format 
 			"its entries");
 }
 
+static void print_bazel_list(struct cli *cli, const char *name, const char *first,
+			     const char *second)
+{
+	char *const text = cli_format(cli, "\n%s = %s%s%s", name, first ? first : "",
+				      first && second ? " + " : "", second ? second : "");
+
+	cli_result(text);
+	free(text);
+}
+
+/* A .bzl file. */
+static void print_bazel(struct cli *cli, const struct request *request, const struct line *line)
+{
+	cli_result("\"\"\"Flags for ROCm, written by therock-config.\"\"\"");
+	if (request->cflags)
+		print_bazel_list(cli, "ROCM_COPTS", line->texts[0], NULL);
+	if (request->libs || request->rpaths)
+		print_bazel_list(cli, "ROCM_LINKOPTS", request->libs ? line->texts[1] : NULL,
+				 line->texts[2]);
+}
+
 static void print_line_json(struct cli *cli, const struct line *line)
 {
 	json_object *const object = cli_json_object(cli);
@@ -128,7 +149,7 @@ static int print_flags(struct cli *cli, const struct request *request)
 {
 	/* In the order of therock_format. */
 	static const char *const formats[] = { "rsp",  "flags", "shell", "make",
-					       "list", "colon", NULL };
+					       "list", "colon", "bazel", NULL };
 	const therock_format format =
 		(therock_format)(request->format
 					 ? cli_choose(cli, "format", request->format, formats)
@@ -144,6 +165,8 @@ static int print_flags(struct cli *cli, const struct request *request)
 	const int status = cli_report(cli, compute_line(cli, request, format, &line));
 	if (status == EXIT_SUCCESS && cli->json)
 		print_line_json(cli, &line);
+	else if (status == EXIT_SUCCESS && format == THEROCK_FORMAT_BAZEL)
+		print_bazel(cli, request, &line);
 	else if (status == EXIT_SUCCESS)
 		print_line(cli, &line, format);
 	therock_list_free(line.cflags);
@@ -271,9 +294,11 @@ static void check_usage(struct cli *cli, const struct request *request)
 		cli_usage(cli, "--format needs --rpaths, --cflags or --libs");
 	if (therock_list_count(cli->operands) && !request->cflags && !request->libs &&
 	    !request->exists && !request->key && !request->asked[ASK_LIBRARY_FILES])
-		cli_usage(cli, "unexpected '%s': components go with --cflags, --libs or --exists%s",
-			  therock_list_get(cli->operands, 0),
-			  request->targets ? "; for a family, write --targets=FAMILY" : "");
+		cli_usage(
+			cli,
+			"unexpected '%s': components go with --cflags, --libs, --library-files or --exists%s",
+			therock_list_get(cli->operands, 0),
+			request->targets ? "; for a family, write --targets=FAMILY" : "");
 }
 
 static int answer(struct cli *cli, const struct request *request)
@@ -329,7 +354,8 @@ int main(int argc, char **argv)
 		{ "--libs", .help = "linker flags for the components", .flag = &request.libs },
 		{ "--rpaths", "--rpath", .help = "linker flags for the RUNPATH",
 		  .flag = &request.rpaths },
-		{ "--format", NULL, "FORMAT", "rsp (default), flags, shell, make, list or colon",
+		{ "--format", NULL, "FORMAT",
+		  "rsp (default), flags, shell, make, list, colon or bazel",
 		  .text = &request.format },
 		{ "--response-file", NULL, "PATH", "where the format rsp writes the list",
 		  .text = &cli.rpath.response_file },

@@ -8,29 +8,6 @@
 #include "core/text.h"
 #include "rpath/profile.h"
 
-/* Neither a shell nor make gives these a meaning. */
-#define PLAIN ALPHANUMERIC "_-+=/.,:@%"
-
-static void put_quoted(struct therock_buffer *text, const char *word, bool for_make)
-{
-	if (therock_made_of(word, PLAIN)) {
-		therock_buffer_puts(text, word);
-		return;
-	}
-	therock_buffer_puts(text, "'");
-	for (const char *at = word; *at; at++) {
-		if (*at == '\'')
-			therock_buffer_puts(text, "'\\''");
-		else if (for_make && *at == '$')
-			therock_buffer_puts(text, "$$");
-		else if (for_make && *at == '#') /* the quotes keep a backslash before it apart */
-			therock_buffer_puts(text, at > word && at[-1] == '\\' ? "''\\#" : "\\#");
-		else
-			therock_buffer_add(text, at, 1);
-	}
-	therock_buffer_puts(text, "'");
-}
-
 static therock_status check_fits(therock_ctx *ctx, const char *word, therock_format format)
 {
 	if (strpbrk(word, "\r\n"))
@@ -40,13 +17,49 @@ static therock_status check_fits(therock_ctx *ctx, const char *word, therock_for
 			    word);
 	if (format == THEROCK_FORMAT_FLAGS && strpbrk(word, " \t"))
 		return FAIL(ctx, THEROCK_E_UNSUPPORTED,
-			    "'%s' has a blank, which unquoted flags cannot hold\n"
+			    "'%s' has a space or a tab, which unquoted flags cannot hold\n"
 			    "  use the format rsp or shell",
 			    word);
 	if (format == THEROCK_FORMAT_COLON && strchr(word, ':'))
 		return FAIL(ctx, THEROCK_E_UNSUPPORTED,
 			    "'%s' has a colon, which a list joined by colons cannot hold", word);
 	return THEROCK_OK;
+}
+
+/*
+ * Appends a string of Starlark for linkopts or copts. Bazel expands "Make" variables in each one,
+ * and then splits it into words as a shell does.
+ */
+static void put_bazel_word(struct therock_buffer *text, const char *word)
+{
+	const bool quoted = strpbrk(word, " \t\f\v'\"\\") != NULL;
+
+	therock_buffer_puts(text, quoted ? "\"'" : "\"");
+	for (const char *at = word; *at; at++) {
+		if (*at == '$')
+			therock_buffer_puts(text, "$$");
+		else if (*at == '\'')
+			therock_buffer_puts(text, "'\\\\''");
+		else
+			therock_buffer_printf(text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "",
+					      *at);
+	}
+	therock_buffer_puts(text, quoted ? "'\"" : "\"");
+}
+
+static therock_status bazel_list(therock_ctx *ctx, const therock_list *flags, char **text)
+{
+	AUTO_BUFFER struct therock_buffer list = { 0 };
+
+	therock_buffer_puts(&list, "[\n");
+	for (size_t i = 0; i < therock_list_count(flags); i++) {
+		TRY(check_fits(ctx, flags->items[i], THEROCK_FORMAT_BAZEL));
+		therock_buffer_puts(&list, "    ");
+		put_bazel_word(&list, flags->items[i]);
+		therock_buffer_puts(&list, ",\n");
+	}
+	therock_buffer_puts(&list, "]");
+	return therock_buffer_finish(ctx, &list, text);
 }
 
 therock_status therock_flags_text(therock_ctx *ctx, const therock_list *flags,
@@ -58,13 +71,15 @@ therock_status therock_flags_text(therock_ctx *ctx, const therock_list *flags,
 								       : " ";
 
 	*text = NULL;
-	if ((unsigned)format > THEROCK_FORMAT_COLON)
+	if ((unsigned)format > THEROCK_FORMAT_BAZEL)
 		return FAIL(ctx, THEROCK_E_INVALID, "unknown format %u", (unsigned)format);
+	if (format == THEROCK_FORMAT_BAZEL)
+		return bazel_list(ctx, flags, text);
 	for (size_t i = 0; i < therock_list_count(flags); i++) {
 		TRY(check_fits(ctx, flags->items[i], format));
 		therock_buffer_puts(&joined, i ? separator : "");
 		if (*separator == ' ' && format != THEROCK_FORMAT_FLAGS)
-			put_quoted(&joined, flags->items[i], format == THEROCK_FORMAT_MAKE);
+			therock_put_quoted(&joined, flags->items[i], format == THEROCK_FORMAT_MAKE);
 		else
 			therock_buffer_puts(&joined, flags->items[i]);
 	}
@@ -151,7 +166,7 @@ static therock_status write_cached(therock_ctx *ctx, const char *content, char *
 
 static bool survives_unquoted(const char *path)
 {
-	return therock_made_of(path, PLAIN) && !strchr(path, ',');
+	return therock_made_of(path, ALPHANUMERIC "_-+=/.:@%");
 }
 
 static therock_status response_path(therock_ctx *ctx, const therock_rpath_options *options,
@@ -165,7 +180,7 @@ static therock_status response_path(therock_ctx *ctx, const therock_rpath_option
 	if (*path && survives_unquoted(*path))
 		return THEROCK_OK;
 
-	/* Backticks cannot pass on a prefix with a blank in it, so a copy may serve better. */
+	/* Backticks cannot pass on a prefix with a space in it, so a copy may serve better. */
 	const therock_status status = write_cached(ctx, content, &cached);
 	if (status == THEROCK_OK && (!*path || survives_unquoted(cached)))
 		return therock_strdup(ctx, path, cached);
@@ -173,7 +188,7 @@ static therock_status response_path(therock_ctx *ctx, const therock_rpath_option
 		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
 	return FAIL(ctx, status,
 		    "this list needs a response file of its own: %s\n"
-		    "  or name the file with --response-file=PATH, or choose another --format",
+		    "  or give a path for the response file, or choose another format",
 		    therock_error_message(ctx));
 }
 
@@ -189,7 +204,7 @@ static therock_status response_flag(therock_ctx *ctx, const therock_rpath_option
 		return FAIL(
 			ctx, THEROCK_E_UNSUPPORTED,
 			"the path of the response file %s has a comma, where -Wl, would split it\n"
-			"  name another with --response-file=PATH",
+			"  give another path for the response file",
 			path);
 	TRY(check_fits(ctx, path, THEROCK_FORMAT_RSP));
 	if (options->response_file)

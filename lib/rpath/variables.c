@@ -43,8 +43,9 @@ therock_status therock_profile_sites(therock_ctx *ctx, const therock_rpath_optio
 	AUTO_LIST therock_list depths = { 0 };
 
 	if (options->depths && options->for_path)
-		return FAIL(ctx, THEROCK_E_INVALID,
-			    "--depth and --for both give the depth\n  leave one of them out");
+		return FAIL(
+			ctx, THEROCK_E_INVALID,
+			"both a depth and the file's path in its wheel were given\n  leave one of them out");
 	if (options->for_path)
 		TRY(depth_of(ctx, options->for_path, &depths));
 	else if (options->depths || !wanted)

@@ -90,7 +90,7 @@ link_with_make() {
 	for name in 'a b' 'a:b' $'a\nb'; do
 		mkdir -p "$name/lib" && touch "$name/lib/libamdhip64.so.7"
 	done
-	refused 1 "has a blank" therock-config --rpaths --profile=local --rocm='a b' --format=flags
+	refused 1 "has a space" therock-config --rpaths --profile=local --rocm='a b' --format=flags
 	refused 1 "has a colon" therock-config --rpaths --profile=local --rocm=a:b
 	refused 1 "line break" therock-config --rpaths --profile=local --rocm=$'a\nb' --format=list
 	refused 1 "has a comma" therock-config --rpaths --response-file=a,b.rsp
@@ -114,7 +114,7 @@ link_with_make() {
 		read -r flag < <(pkg-config --libs therock-rpaths-$profile)
 		[ "${flag#-Wl,@}" -ef "${output#-Wl,@}" ]
 	done
-	refused 1 "--response-file" env -u HOME -u THEROCK_CACHE_DIR therock-config --rpaths --depth=0
+	refused 1 "give a path for the response file" env -u HOME -u THEROCK_CACHE_DIR therock-config --rpaths --depth=0
 }
 
 @test "another list gets a response file named for its content, or the one asked for" {
@@ -184,7 +184,7 @@ $ORIGIN/_rocm_sdk_libraries/lib
 	refused 2 "rsp, flags, shell, make, list, colon" therock-config --rpaths --format=xml
 	refused 2 "did you mean gfx94X-dcgpu" list --family=gfx94X-dgpu
 	refused 2 "unknown Python version '2.7'" list --python=2.7
-	refused 2 "--depth and --for" list --depth=1 --for=a/b.so
+	refused 2 "both a depth and" list --depth=1 --for=a/b.so
 	refused 2 "not a number" list --depth=-1
 	refused 2 "not the path of a file in a wheel" list --for=../x.so
 	refused 2 "given twice" list --depth=1 --depth=2
