@@ -26,21 +26,47 @@ static struct therock_checksum portable(XXH128_hash_t hash)
 	return sum;
 }
 
+static void add(XXH3_state_t *state, const void *data, size_t size)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_supports("avx2")) {
+		therock_checksum_add_avx2(state, data, size);
+		return;
+	}
+#endif
+	XXH3_128bits_update(state, data, size);
+}
+
 struct therock_checksum therock_checksum(const void *data, size_t size)
 {
-	return portable(XXH3_128bits(data, size));
+	XXH3_state_t state = { 0 };
+
+	XXH3_128bits_reset(&state);
+	add(&state, data, size);
+	return portable(XXH3_128bits_digest(&state));
+}
+
+/* Code has few slashes, so this is several times as fast as memmem(). */
+static const char *find_prefix(const struct reader *reader, const char *at, const char *end)
+{
+	const size_t length = reader->prefix_size;
+
+	for (; length && (at = memchr(at, *reader->prefix, (size_t)(end - at))); at++)
+		if ((size_t)(end - at) >= length && memcmp(at, reader->prefix, length) == 0)
+			return at;
+	return NULL;
 }
 
 static void add_text(struct reader *reader, const char *data, size_t size)
 {
 	const size_t before = reader->padding ? strnlen(data, size) : size;
 
-	XXH3_128bits_update(&reader->state, data, before);
+	add(&reader->state, data, before);
 	if (before == size)
 		return;
 	for (; reader->padding; reader->padding--)
-		XXH3_128bits_update(&reader->state, "", 1);
-	XXH3_128bits_update(&reader->state, data + before, size - before);
+		add(&reader->state, "", 1);
+	add(&reader->state, data + before, size - before);
 }
 
 /*
@@ -54,7 +80,7 @@ static size_t add_block(struct reader *reader, const char *data, size_t size, bo
 	const char *found;
 	size_t used = 0;
 
-	while (length && (found = memmem(data + used, size - used, reader->prefix, length))) {
+	while ((found = find_prefix(reader, data + used, data + size))) {
 		add_text(reader, data + used, (size_t)(found - data) - used);
 		add_text(reader, "\1", 1);
 		reader->padding += length - 1;

@@ -18,4 +18,7 @@ struct therock_checksum therock_checksum(const void *data, size_t size);
 therock_status therock_checksum_file(therock_ctx *ctx, int fd, const char *name, const char *prefix,
 				     struct therock_checksum *sum);
 
+/* For checksum.c. state is an XXH3_state_t. */
+void therock_checksum_add_avx2(void *state, const void *data, size_t size);
+
 #endif

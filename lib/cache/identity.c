@@ -184,9 +184,11 @@ static therock_status add_with_needed(therock_ctx *ctx, const char *path, const 
 	AUTO_LIST therock_list needed = { 0 };
 
 	TRY(add_once(ctx, files, path));
-	if (therock_resolve_needed(ctx, path, library_path, therock_identity_covers, &needed,
-				   watched) == THEROCK_E_NO_MEMORY)
-		return THEROCK_E_NO_MEMORY;
+
+	const therock_status status = therock_resolve_needed(
+		ctx, path, library_path, therock_identity_covers, &needed, watched);
+	if (status != THEROCK_E_FORMAT)
+		TRY(status);
 	EACH(file, &needed)
 		TRY(add_once(ctx, files, file));
 	return THEROCK_OK;
@@ -230,10 +232,7 @@ static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 			add_stamp(&identity->note, TAG_WATCHED, path, stamp_at(path));
 	start_key(&state, "compiler");
 	EACH(path, files) {
-		const therock_status status = add_file(ctx, cache, path, identity, &state);
-
-		if (status != THEROCK_OK)
-			return status == THEROCK_E_NO_MEMORY ? status : THEROCK_E_NO_ROCM;
+		TRY(add_file(ctx, cache, path, identity, &state));
 		therock_lease_renew(ctx, lease);
 	}
 	identity->digest = therock_hash_finish(&state);
@@ -306,7 +305,8 @@ therock_status therock_identity_new(therock_ctx *ctx, struct therock_cache *cach
 		const therock_status status = compute_once(ctx, cache, &request, &lease, fresh);
 
 		therock_lease_free(ctx, lease);
-		TRY(status);
+		if (status != THEROCK_OK)
+			return status == THEROCK_E_NO_MEMORY ? status : THEROCK_E_NO_ROCM;
 	}
 	*identity = TAKE(fresh);
 	return THEROCK_OK;

@@ -80,7 +80,7 @@ TEST(bad_arguments_are_refused)
 
 	tap_write("d/a.conf", "");
 	CHECK_FAILS(therock_kernels_load(ctx, "../k", "gfx90a", &here, &code), THEROCK_E_NOT_FOUND,
-		    "no manifest names any");
+		    "no kernel manifest was found");
 	CHECK_FAILS(therock_kernels_build(ctx, NULL, 2, &here, NULL, &kernels), THEROCK_E_INVALID,
 		    "flags");
 	CHECK_FAILS(therock_kernels_build(ctx, "mi300", 0, &here, NULL, &kernels),
