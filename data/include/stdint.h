@@ -3,15 +3,24 @@
 #pragma once
 #pragma clang system_header
 
-// hipRTC declares the 64-bit types as long long, where the host has long.
 typedef signed char int8_t, int_least8_t;
 typedef unsigned char uint8_t, uint_least8_t;
 typedef short int16_t, int_least16_t;
 typedef unsigned short uint16_t, uint_least16_t;
 typedef int int32_t, int_least32_t;
 typedef unsigned int uint32_t, uint_least32_t;
+// The type is part of a mangled name. hipRTC 5 and 6 declare their own, and 7 takes the host's.
+#if HIP_VERSION_MAJOR >= 7
+typedef long int64_t, int_least64_t;
+typedef unsigned long uint64_t, uint_least64_t;
+#define INT64_C(value) value##L
+#define UINT64_C(value) value##UL
+#else
 typedef long long int64_t, int_least64_t;
 typedef unsigned long long uint64_t, uint_least64_t;
+#define INT64_C(value) value##LL
+#define UINT64_C(value) value##ULL
+#endif
 typedef int8_t int_fast8_t;
 typedef uint8_t uint_fast8_t;
 typedef int64_t int_fast16_t, int_fast32_t, int_fast64_t, intmax_t;
@@ -34,16 +43,14 @@ typedef __UINTPTR_TYPE__ uintptr_t;
 #define UINT32_MAX 4294967295U
 #define INT32_C(value) value
 #define UINT32_C(value) value##U
-#define INT64_MAX 9223372036854775807LL
+#define INT64_MAX INT64_C(9223372036854775807)
 #define INT64_MIN (-INT64_MAX - 1)
-#define UINT64_MAX 18446744073709551615ULL
-#define INT64_C(value) value##LL
-#define UINT64_C(value) value##ULL
+#define UINT64_MAX UINT64_C(18446744073709551615)
 #define INTMAX_MAX INT64_MAX
 #define INTMAX_MIN INT64_MIN
 #define UINTMAX_MAX UINT64_MAX
-#define INTMAX_C(value) value##LL
-#define UINTMAX_C(value) value##ULL
+#define INTMAX_C INT64_C
+#define UINTMAX_C UINT64_C
 #define INTPTR_MAX __INTPTR_MAX__
 #define INTPTR_MIN (-INTPTR_MAX - 1)
 #define UINTPTR_MAX __UINTPTR_MAX__

@@ -46,6 +46,8 @@ HOLDS(limits<int>::min() == INT_MIN && limits<const int>::max() == INT_MAX);
 HOLDS(limits<uint64_t>::max() == UINT64_MAX && limits<int64_t>::lowest() == INT64_MIN);
 HOLDS(limits<bool>::max() && limits<int8_t>::digits == 7 && limits<unsigned>::digits10 == 9);
 HOLDS(limits<long long>::digits10 == 18 && limits<uint8_t>::is_modulo && !limits<base>::is_specialized);
+HOLDS(limits<__int128>::digits == 127 && limits<unsigned __int128>::max() == ~(unsigned __int128)0);
+HOLDS(limits<__int128>::min() == -limits<__int128>::max() - 1 && limits<int>::traps);
 HOLDS(limits<float>::lowest() == -FLT_MAX && limits<double>::epsilon() == DBL_EPSILON);
 HOLDS(limits<float>::infinity() > FLT_MAX && limits<float>::max_digits10 == 9);
 HOLDS(limits<double>::quiet_NaN() != limits<double>::quiet_NaN() && !limits<float>::is_integer);
@@ -64,6 +66,11 @@ SAME(std::decay_t<const float &>, float);
 SAME(std::add_lvalue_reference_t<void>, void);
 SAME(std::make_unsigned_t<const long long>, const unsigned long long);
 SAME(std::make_signed_t<unsigned long>, long);
+#if defined(__HIPCC_RTC__) || !defined(__STRICT_ANSI__)
+SAME(std::make_unsigned_t<__int128>, unsigned __int128);
+#endif
+SAME(decltype(INT64_C(1)), int64_t);
+SAME(decltype(UINTMAX_MAX), uintmax_t);
 SAME(std::underlying_type_t<small>, std::make_unsigned_t<char>);
 SAME(std::common_type_t<char, int, float>, float);
 SAME(decltype(std::declval<base>()), base &&);
