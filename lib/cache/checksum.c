@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "cache/checksum.h"
-
-#include <limits.h>
+#include "core/path.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* It stays in the processor's cache between the read and the hash. */
 #define BLOCK (128 * KIB)
-
-struct reader {
-	XXH3_state_t state;
-	const char *prefix;
-	size_t prefix_size;
-	size_t padding; /* NULs to add at the end of the current string */
-};
+#define OPENCL_HEADER "/opencl-c-base.h"
+/* conda's placeholder for a prefix has 255 bytes. */
+#define LONGEST_PATH ((size_t)512)
 
 static struct therock_checksum portable(XXH128_hash_t hash)
 {
@@ -46,78 +41,57 @@ struct therock_checksum therock_checksum(const void *data, size_t size)
 	return portable(XXH3_128bits_digest(&state));
 }
 
-/* Code has few slashes, so this is several times as fast as memmem(). */
-static const char *find_prefix(const struct reader *reader, const char *at, const char *end)
+/* conda pads a path with NULs when it shortens it. This shortens it further, to its last part. */
+static void drop_directories(char *block, size_t size)
 {
-	const size_t length = reader->prefix_size;
+	const size_t length = strlen(OPENCL_HEADER);
+	const char *const end = block + size;
 
-	for (; length && (at = memchr(at, *reader->prefix, (size_t)(end - at))); at++)
-		if ((size_t)(end - at) >= length && memcmp(at, reader->prefix, length) == 0)
-			return at;
-	return NULL;
-}
+	/* Code has few slashes, so this is several times as fast as memmem(). */
+	for (char *at = block; (at = memchr(at, '/', (size_t)(end - at))); at++) {
+		if ((size_t)(end - at) < length || memcmp(at, OPENCL_HEADER, length) != 0)
+			continue;
 
-static void add_text(struct reader *reader, const char *data, size_t size)
-{
-	const size_t before = reader->padding ? strnlen(data, size) : size;
+		char *const before = memrchr(block, '\0', (size_t)(at - block));
+		const char *const after = memchr(at, '\0', (size_t)(end - at));
+		if (!before || !after || before[1] != '/' ||
+		    (size_t)(after - before) > LONGEST_PATH)
+			continue;
 
-	add(&reader->state, data, before);
-	if (before == size)
-		return;
-	for (; reader->padding; reader->padding--)
-		add(&reader->state, "", 1);
-	add(&reader->state, data + before, size - before);
-}
-
-/*
- * conda replaces a long placeholder with the prefix, and pads the string with NULs. This does the
- * same again, with a prefix of one byte. It gives how many bytes were used, which leaves out an end
- * that may be the start of the prefix.
- */
-static size_t add_block(struct reader *reader, const char *data, size_t size, bool last)
-{
-	const size_t length = reader->prefix_size;
-	const char *found;
-	size_t used = 0;
-
-	while ((found = find_prefix(reader, data + used, data + size))) {
-		add_text(reader, data + used, (size_t)(found - data) - used);
-		add_text(reader, "\1", 1);
-		reader->padding += length - 1;
-		used = (size_t)(found - data) + length;
+		const size_t kept = (size_t)(after - at);
+		memmove(before + 1, at, kept);
+		memset(before + 1 + kept, 0, (size_t)(at - before) - 1);
 	}
-
-	const size_t end = last ? size : size - length > used ? size - length : used;
-	add_text(reader, data + used, end - used);
-	return end;
 }
 
-therock_status therock_checksum_file(therock_ctx *ctx, int fd, const char *name, const char *prefix,
-				     struct therock_checksum *sum)
+therock_status therock_checksum_library(therock_ctx *ctx, int fd, const char *path,
+					struct therock_checksum *sum)
 {
-	struct reader reader = { .prefix = prefix };
+	const bool comgr = strstr(therock_path_base(path), "comgr") != NULL;
 	AUTO_FREE char *block = malloc(BLOCK);
+	XXH3_state_t state = { 0 };
 	size_t size = 0;
+	ssize_t got;
 
 	if (!block)
 		return FAIL_MEMORY(ctx);
-	if (prefix && strlen(prefix) < PATH_MAX)
-		reader.prefix_size = strlen(prefix);
-	XXH3_128bits_reset(&reader.state);
-	for (;;) {
-		const ssize_t got = read(fd, block + size, BLOCK - size);
-
+	XXH3_128bits_reset(&state);
+	do {
+		got = read(fd, block + size, BLOCK - size);
 		if (got < 0 && errno != EINTR)
-			return FAIL_ERRNO(ctx, "cannot read %s", name);
-		if (got == 0)
-			break;
+			return FAIL_ERRNO(ctx, "cannot read %s", path);
 		size += got > 0 ? (size_t)got : 0;
-		if (size == BLOCK) {
-			size -= add_block(&reader, block, BLOCK, false);
-			memmove(block, block + BLOCK - size, size);
-		}
-	}
-	add_block(&reader, block, size, true);
-	*sum = portable(XXH3_128bits_digest(&reader.state));
+		if (got && size < BLOCK)
+			continue;
+
+		/* The end of a block may be the start of a path, so it is kept for the next. */
+		const size_t kept = got ? 2 * LONGEST_PATH : 0;
+		if (comgr)
+			drop_directories(block, size);
+		add(&state, block, size - kept);
+		memmove(block, block + size - kept, kept);
+		size = kept;
+	} while (got);
+	*sum = portable(XXH3_128bits_digest(&state));
 	return THEROCK_OK;
 }

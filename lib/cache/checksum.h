@@ -12,11 +12,11 @@ struct therock_checksum {
 struct therock_checksum therock_checksum(const void *data, size_t size);
 
 /*
- * The checksum of an open file. prefix is NULL, or a directory that conda may have written into the
- * file's strings: it does not count, so that each environment's copy gives the same result.
+ * The checksum of an open library. comgr holds the path that an OpenCL header was built from, which
+ * no HIP compile reads and which conda rewrites in each environment; its directory does not count.
  */
-therock_status therock_checksum_file(therock_ctx *ctx, int fd, const char *name, const char *prefix,
-				     struct therock_checksum *sum);
+therock_status therock_checksum_library(therock_ctx *ctx, int fd, const char *path,
+					struct therock_checksum *sum);
 
 /* For checksum.c. state is an XXH3_state_t. */
 void therock_checksum_add_avx2(void *state, const void *data, size_t size);

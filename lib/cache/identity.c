@@ -116,30 +116,11 @@ static void start_key(struct sha256_ctx *state, const char *what)
 	therock_hash_number(state, FORMAT);
 }
 
-/* The conda environment that a library was copied into, and not linked; else NULL. */
-static therock_status conda_prefix(therock_ctx *ctx, const char *path, const struct stat *status,
-				   char **prefix)
-{
-	AUTO_FREE char *dir = NULL;
-	AUTO_FREE char *meta = NULL;
-
-	if (status->st_nlink > 1)
-		return THEROCK_OK;
-	TRY(therock_path_resolve(ctx, "", path, &dir));
-	TRY(therock_path_dir(ctx, dir, &dir));
-	TRY(therock_path_dir(ctx, dir, &dir));
-	TRY(therock_sprintf(ctx, &meta, "%s/conda-meta", dir));
-	if (strlen(dir) > 1 && therock_is_dir(meta))
-		*prefix = TAKE(dir);
-	return THEROCK_OK;
-}
-
 /* Appends the file to the note, and its checksum to state. */
 static therock_status add_file(therock_ctx *ctx, struct therock_cache *cache, const char *path,
 			       struct therock_identity *identity, struct sha256_ctx *state)
 {
 	AUTO_BUFFER struct therock_buffer note = { 0 };
-	AUTO_FREE char *prefix = NULL;
 	AUTO_CLOSE int fd = -1;
 	struct therock_checksum sum;
 	struct sha256_ctx key_state;
@@ -158,8 +139,7 @@ static therock_status add_file(therock_ctx *ctx, struct therock_cache *cache, co
 		memcpy(&sum, note.data, sizeof sum);
 	} else {
 		therock_log(ctx, THEROCK_LOG_DEBUG, "reading %s to identify the compiler", path);
-		TRY(conda_prefix(ctx, path, &status, &prefix));
-		TRY(therock_checksum_file(ctx, fd, path, prefix, &sum));
+		TRY(therock_checksum_library(ctx, fd, path, &sum));
 		if (!recent)
 			TRY(therock_note_put(
 				ctx, cache, &key,

@@ -199,25 +199,25 @@ TEST(a_library_that_appears_earlier_in_the_search_is_seen)
 	CHECK(same_compiler(ctx, "a/lib/llvm") && !same_compiler(ctx, NULL));
 }
 
-/* Writes a string as conda does, at an offset that may be the end of a block that is read. */
-static void write_prefix(const char *root, const char *rest, off_t offset)
+static void write_string(const char *root, const char *text, off_t offset)
 {
 	AUTO_CLOSE int fd = open(tap_format("%s/lib/libamd_comgr.so", root), O_WRONLY | O_CLOEXEC);
-	const char *const text = tap_format("-I%s/x:%s/%s", tap_path(root), tap_path(root), rest);
 
 	CHECK(pwrite(fd, text, strlen(text), offset) > 0);
 }
 
-TEST(the_prefix_that_conda_writes_into_a_library_does_not_count)
+TEST(the_prefix_that_conda_writes_into_comgr_does_not_count)
 {
 	make_install();
-	tap_shell("mv b longer && ln -s longer b && mkdir a/conda-meta b/conda-meta");
-	for (off_t offset = 100000; offset < 200000; offset += 31060) {
-		write_prefix("a", "include", offset);
-		write_prefix("longer", "include", offset);
+	/* The second of these crosses the end of a block that is read. */
+	for (off_t offset = 100000; offset < 200000; offset += 31040) {
+		write_string("a", "/env/include/opencl-c-base.h\5", offset);
+		write_string("b", "/home/user/miniforge/envs/gpu/include/opencl-c-base.h\5",
+			     offset);
 	}
 	CHECK(same_compiler(ctx, NULL));
-	write_prefix("longer", "exclude", 100000);
+	write_string("a", "/env/include/other.h", 90000);
+	write_string("b", "/home/user/miniforge/envs/gpu/include/other.h", 90000);
 	CHECK(!same_compiler(ctx, NULL));
 }
 
