@@ -31,7 +31,7 @@ THEROCK_NEED([NETTLE], [nettle >= 3.4], [nettle-dev], [nettle-devel])
 THEROCK_NEED([ZSTD], [libzstd >= 1.4.4], [libzstd-dev], [libzstd-devel])
 THEROCK_NEED([ZLIB], [zlib >= 1.2.11], [zlib1g-dev], [zlib-devel])
 dnl Only its header is used.
-THEROCK_NEED([XXHASH], [libxxhash >= 0.8.0], [libxxhash-dev], [xxhash-devel])
+THEROCK_NEED([XXHASH], [libxxhash >= 0.8.1], [libxxhash-dev], [xxhash-devel])
 THEROCK_NEED([ZIP], [libzip >= 1.5.1], [libzip-dev], [libzip-devel])
 THEROCK_NEED([LZMA], [liblzma >= 5.2], [liblzma-dev], [xz-devel])
 THEROCK_NEED([JSON], [json-c >= 0.13], [libjson-c-dev], [json-c-devel])
