@@ -110,7 +110,7 @@ static bool accept_entry(struct query *query, struct therock_entry *entry)
 	return entry->verdict == THEROCK_ENTRY_FRESH;
 }
 
-/* atime is too often turned off. Earlier variants are marked too, so that eviction leaves no gap. */
+/* atime is often turned off. Earlier variants are marked too, so that eviction leaves no gap. */
 static therock_status mark_used(therock_ctx *ctx, const char *dir, const struct query *query,
 				unsigned index)
 {

@@ -123,7 +123,7 @@ static therock_status start(therock_ctx *ctx, struct therock_redis *redis)
 	struct stat status;
 	const char *dir;
 	int pair[2];
-	pid_t pid;
+	pid_t pid = 0;
 
 	TRY(therock_own_dir(ctx, THEROCK_DIR_LIBEXEC, &dir));
 	TRY(therock_sprintf(ctx, &program, "%s/" THEROCK_REDIS_PROGRAM, dir));

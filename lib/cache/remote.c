@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Each variant is a string, therock:2:KEY:INDEX, with the bytes of its entry's file. A lease is the
- * string therock:2:KEY:lease. No script or transaction is used, so that a narrow ACL or a proxy will
- * do; the worst that a race can cause is a second compile.
+ * string therock:2:KEY:lease. No script or transaction is used, so that a narrow ACL or a proxy
+ * will do; the worst that a race can cause is a second compile.
  */
 #include "cache/remote.h"
 #include "cache/directory.h"
