@@ -122,8 +122,8 @@ static therock_status add_hip_headers(therock_ctx *ctx, const therock_install *i
 			"  install HIP's development files there, or choose another ROCm",
 			install->root);
 	/*
-	 * These come after the user's -isystem and before another HIP in /usr/include. That one must
-	 * keep its place at the end, or the C++ library's #include_next finds nothing.
+	 * These come after the user's -isystem and before another HIP in /usr/include. That one
+	 * must keep its place at the end, or the C++ library's #include_next finds nothing.
 	 */
 	EACH(dir, &install->includedirs)
 		if (!therock_after(dir, "/usr/include"))
@@ -189,7 +189,7 @@ therock_status therock_dialect_hipcc(therock_ctx *ctx, const therock_install *in
 bool therock_dialect_would_help(const char *log)
 {
 	static const char *const cured[] = {
-		/* A header of the host or of ROCm clashes with hipRTC's, or misses what that omits. */
+		/* A real header clashes with hipRTC's, or needs what that leaves out. */
 		"*/include/c++/*: error: *",
 		"*/include/*/bits/*: error: *",
 		"*/include/hip/*: error: *",
