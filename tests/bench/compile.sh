@@ -5,16 +5,9 @@
 need "${TEST_CONDA_ROCM:-TEST_CONDA_ROCM}/lib/libhiprtc.so" hipcc ccache
 
 export ROCM_PATH=$TEST_CONDA_ROCM CCACHE_DIR=$work/ccache
-plain=("$TEST_BUILD/tests/rtc/plain" "$ROCM_PATH"/lib/lib{amd_comgr,hiprtc}.so plain.hsaco)
-api=$TEST_BUILD/tests/bench/compile-api
-arch=--offload-arch=gfx90a
-ours=(therock compile "$arch" -o ours.hsaco)
-
-# compare WHAT FUNCTION FUNCTION SENSE TARGET: the wall time is held to the target.
-compare() {
-	report "$1" "$(of "$2" wall)" "$(of "$3" wall)" "${@:4}"
-	report "  the same in CPU time" "$(of "$2" cpu)" "$(of "$3" cpu)" as-is
-}
+# shellcheck source=compile.bash
+. "$TEST_SOURCE/tests/bench/compile.bash"
+ours+=(-o ours.hsaco)
 
 plain_small() { measure 1 "${plain[@]}" k.hip -- $arch; }
 plain_gemm() { measure 1 "${plain[@]}" gemm.hip -- $arch; }
@@ -30,9 +23,8 @@ cp "$TEST_SOURCE/docs/examples/saxpy.hip" k.hip
 cp "$TEST_SOURCE/tests/bench/compile-gemm.hip" gemm.hip
 { echo '#include <hip/hip_runtime.h>' && cat k.hip; } >whole.hip
 mkdir many
-operations=('x[i]' 'sinf(x[i])' 'x[i] * x[i]' 'expf(x[i])')
 for i in {1..32}; do
-	sed "s/saxpy(/kernel$i(/; s/a \* x\[i\]/(a + $i) * ${operations[i % 4]}/" k.hip >"many/$i.hip"
+	small "$i" >"many/$i.hip"
 done
 
 echo "compiling for gfx90a, wall ms"
