@@ -30,6 +30,7 @@ pkginclude_HEADERS = \
 	include/libtherock/check.h \
 	include/libtherock/compile.h \
 	include/libtherock/core.h \
+	include/libtherock/doctor.h \
 	include/libtherock/hsaco.h \
 	include/libtherock/inspect.h \
 	include/libtherock/install.h \

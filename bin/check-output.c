@@ -20,6 +20,22 @@ static void print_marked(const char *text, const char *colour)
 	cli_colour(stdout, "0");
 }
 
+void check_print_severity(const therock_finding *finding)
+{
+	print_marked(severity_of(finding),
+		     therock_finding_severity(finding) == THEROCK_SEVERITY_ERROR ? "1;31" : "1;33");
+}
+
+size_t check_count(const therock_report *report, therock_severity severity)
+{
+	const therock_finding *finding;
+	size_t count = 0;
+
+	for (size_t i = 0; (finding = therock_report_finding(report, i)); i++)
+		count += therock_finding_severity(finding) == severity;
+	return count;
+}
+
 static void indent(unsigned depth)
 {
 	printf("%*s", 2 * (int)(depth < MAX_INDENT ? depth : MAX_INDENT), "");
@@ -133,8 +149,7 @@ static void print_finding(const char *name, const therock_finding *finding)
 {
 	cli_put(stdout, name ? name : "");
 	fputs(name ? ": " : "  ", stdout);
-	print_marked(severity_of(finding),
-		     therock_finding_severity(finding) == THEROCK_SEVERITY_ERROR ? "1;31" : "1;33");
+	check_print_severity(finding);
 	fputs(": ", stdout);
 	cli_put(stdout, therock_finding_message(finding));
 	printf(" [%s]\n    fix: ", therock_finding_code(finding));
@@ -193,7 +208,7 @@ static json_object *libraries_json(struct cli *cli, const therock_report *report
 	return libraries;
 }
 
-static json_object *findings_json(struct cli *cli, const therock_report *report)
+json_object *check_findings_json(struct cli *cli, const therock_report *report)
 {
 	json_object *const findings = cli_json_array(cli);
 	const therock_finding *finding;
@@ -232,7 +247,7 @@ void check_print_json(struct batch *batch, const char *name,
 
 	cli_json_set_text(cli, file, "path", name);
 	add_placement(cli, file, placements);
-	json_object_object_add(file, "findings", findings_json(cli, placements->report));
+	json_object_object_add(file, "findings", check_findings_json(cli, placements->report));
 	if (placements->layout) {
 		json_object *const others = cli_json_array(cli);
 

@@ -47,19 +47,13 @@ static void note_layouts(struct run *run, const struct therock_placement *placem
 static void show(struct run *run, const char *name, const struct therock_placement *placements,
 		 size_t count, bool tree)
 {
-	const therock_finding *finding;
-
 	if (count == 0) {
 		batch_fail(&run->batch, name, THEROCK_E_FORMAT);
 		return;
 	}
 	run->files++;
-	for (size_t i = 0; (finding = therock_report_finding(placements->report, i)); i++) {
-		if (therock_finding_severity(finding) == THEROCK_SEVERITY_ERROR)
-			run->errors++;
-		else
-			run->warnings++;
-	}
+	run->errors += check_count(placements->report, THEROCK_SEVERITY_ERROR);
+	run->warnings += check_count(placements->report, THEROCK_SEVERITY_WARNING);
 	if (run->batch.cli->json)
 		check_print_json(&run->batch, name, placements, count);
 	else if (tree && !run->quiet)

@@ -16,4 +16,9 @@ void check_print_findings(const char *name, const therock_report *report);
 void check_print_json(struct batch *batch, const char *name,
 		      const struct therock_placement *placements, size_t count);
 
+/* These serve the doctor's problems too. */
+size_t check_count(const therock_report *report, therock_severity severity);
+void check_print_severity(const therock_finding *finding);
+json_object *check_findings_json(struct cli *cli, const therock_report *report);
+
 #endif

@@ -11,6 +11,7 @@
 #include <libtherock/check.h>
 #include <libtherock/compile.h>
 #include <libtherock/core.h>
+#include <libtherock/doctor.h>
 #include <libtherock/hsaco.h>
 #include <libtherock/inspect.h>
 #include <libtherock/install.h>

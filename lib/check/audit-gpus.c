@@ -137,11 +137,14 @@ static therock_status advise_install(therock_ctx *ctx, const struct code *code,
 	const struct therock_node *const file = code->image->node;
 	const therock_install *install;
 
+	/* Only Python's packages have one for each GPU. */
+	if (!code->kpacks && !therock_sdk_find(file->path) && !strstr(file->path, "-packages/"))
+		return therock_sprintf(ctx, fix,
+				       "install a build of that library that supports %s; a newer "
+				       "ROCm may have one",
+				       gpu->processor);
 	TRY(therock_checker_install_at(ctx, code->checker, file->parent->path, &install));
-	if (install || code->kpacks || therock_sdk_find(file->path) ||
-	    strstr(file->path, "-packages/"))
-		return therock_hint_device(ctx, install, file->path, gpu->processor, fix);
-	return therock_sprintf(ctx, fix, "install a build of that library for %s", gpu->processor);
+	return therock_hint_device(ctx, install, file->path, gpu->processor, fix);
 }
 
 static therock_status advise(therock_ctx *ctx, const struct code *code,

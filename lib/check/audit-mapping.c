@@ -3,10 +3,6 @@
 #include "check/nearby.h"
 #include "core/text.h"
 
-enum {
-	FIRST_STRICT_GLIBC = 41 /* its dlopen does not make the stack executable */
-};
-
 static therock_status report_stack(therock_ctx *ctx, struct therock_audit *audit,
 				   const struct therock_object *object)
 {
@@ -31,7 +27,7 @@ static therock_status report_stack(therock_ctx *ctx, struct therock_audit *audit
 /* The libraries of this machine are for this machine's glibc, so only that one counts for them. */
 static therock_status check_stacks(therock_ctx *ctx, struct therock_audit *audit)
 {
-	const bool strict = audit->closure.system->glibc_minor >= FIRST_STRICT_GLIBC;
+	const bool strict = audit->closure.system->glibc_minor >= THEROCK_STRICT_STACK_GLIBC;
 	const bool program = audit->objects[0]->image->is_program;
 
 	for (size_t i = 0; i < audit->count; i++) {

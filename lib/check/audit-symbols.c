@@ -115,43 +115,97 @@ static therock_status check_versions(therock_ctx *ctx, struct therock_audit *aud
 	return report_versions(ctx, audit, object, &versions);
 }
 
+/* The symbols of an object that nothing defines. */
 struct unbound {
-	bool has_host; /* a program that is not known will load the file */
-	const struct therock_import *first;
-	therock_list names; /* the first few */
+	struct therock_import *items;
 	size_t count;
 };
 
 static void clear_unbound(struct unbound *unbound)
 {
-	therock_list_clear(&unbound->names);
+	free(unbound->items);
 }
 
 static therock_status note_unbound(therock_ctx *ctx, void *data,
 				   const struct therock_import *import)
 {
 	struct unbound *const unbound = data;
-	bool from_host = false;
 
-	if (unbound->has_host && !import->version)
-		TRY(therock_host_defines(ctx, import->name, &from_host));
-	if (from_host || unbound->count++ >= FEW)
-		return THEROCK_OK;
-	unbound->first = unbound->first ? unbound->first : import;
-	return therock_list_addf(ctx, &unbound->names, "%s%s%s", import->name,
-				 import->version ? "@" : "",
-				 import->version ? import->version->name : "");
+	TRY(GROW(ctx, unbound->items, unbound->count));
+	unbound->items[unbound->count++] = *import;
+	return THEROCK_OK;
+}
+
+/* Drops those that the library called name defines, as the object would find that library. */
+static therock_status drop_defined(therock_ctx *ctx, struct therock_closure *closure,
+				   struct therock_object *object, const char *name,
+				   struct unbound *unbound)
+{
+	struct therock_edge edge = { .name = name, .from = object };
+	AUTO_FOUND struct therock_found found = { 0 };
+	const therock_status status = therock_closure_search(ctx, closure, &edge, &found);
+	size_t kept = 0;
+
+	free(edge.refusal);
+	if (status != THEROCK_OK || !found.image)
+		return status;
+	TRY(therock_image_read_symbols(ctx, found.image, found.path));
+	for (size_t i = 0; found.image->symbols && i < unbound->count; i++)
+		if (!therock_symbols_define(found.image->symbols, &unbound->items[i],
+					    &closure->lookups))
+			unbound->items[kept++] = unbound->items[i];
+	unbound->count = kept;
+	return THEROCK_OK;
+}
+
+/* A plugin is known by the symbols that it takes from its host. */
+static therock_status drop_hosted(therock_ctx *ctx, struct therock_closure *closure,
+				  struct therock_object *object, struct unbound *unbound)
+{
+	AUTO_LIST therock_list libraries = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < unbound->count; i++) {
+		bool hosted = false;
+
+		if (!unbound->items[i].version)
+			TRY(therock_host_defines(ctx, unbound->items[i].name, &hosted, &libraries));
+		if (!hosted)
+			unbound->items[kept++] = unbound->items[i];
+	}
+	unbound->count = kept;
+	for (size_t i = 0; i < libraries.count && unbound->count; i++)
+		TRY(drop_defined(ctx, closure, object, libraries.items[i], unbound));
+	return THEROCK_OK;
 }
 
 static therock_status find_unbound(therock_ctx *ctx, struct therock_closure *closure,
-				   const struct therock_object *object, struct unbound *unbound)
+				   struct therock_object *object, struct unbound *unbound)
 {
-	unbound->has_host = !closure->host && !closure->first->image->is_program;
-	return therock_closure_bind(ctx, closure, object, note_unbound, unbound);
+	TRY(therock_closure_bind(ctx, closure, object, note_unbound, unbound));
+	if (closure->host || closure->first->image->is_program)
+		return THEROCK_OK;
+	return drop_hosted(ctx, closure, object, unbound);
+}
+
+static therock_status name_unbound(therock_ctx *ctx, const struct unbound *unbound, char **text)
+{
+	AUTO_BUFFER struct therock_buffer names = { 0 };
+
+	for (size_t i = 0; i < unbound->count && i < FEW; i++) {
+		const struct therock_import *const import = &unbound->items[i];
+
+		therock_buffer_printf(&names, "%s%.1000s", i ? ", " : "", import->name);
+		if (import->version)
+			therock_buffer_printf(&names, "@%.1000s", import->version->name);
+	}
+	if (unbound->count > FEW)
+		therock_buffer_printf(&names, " and %zu more", unbound->count - FEW);
+	return therock_buffer_finish(ctx, &names, text);
 }
 
 static therock_status check_imports(therock_ctx *ctx, struct therock_audit *audit,
-				    const struct therock_object *object)
+				    struct therock_object *object)
 {
 	AUTO(clear_unbound) struct unbound unbound = { 0 };
 	AUTO_BLAME struct therock_blame blame = { 0 };
@@ -161,10 +215,8 @@ static therock_status check_imports(therock_ctx *ctx, struct therock_audit *audi
 	TRY(find_unbound(ctx, &audit->closure, object, &unbound));
 	if (unbound.count == 0)
 		return THEROCK_OK;
-	TRY(therock_list_some(ctx, &unbound.names, FEW, "", &some));
-	if (unbound.count > FEW)
-		TRY(therock_sprintf(ctx, &some, "%s and %zu more", some, unbound.count - FEW));
-	TRY(therock_blame_symbol(ctx, audit, object, unbound.first, &blame));
+	TRY(name_unbound(ctx, &unbound, &some));
+	TRY(therock_blame_symbol(ctx, audit, object, &unbound.items[0], &blame));
 	if (blame.library) {
 		TRY(therock_object_describe(ctx, blame.library, &where));
 		TRY(therock_sprintf(ctx, &where, "; %s is %sexpected in %s",
@@ -184,7 +236,7 @@ therock_status therock_audit_symbols(therock_ctx *ctx, struct therock_audit *aud
 		return THEROCK_OK;
 	TRY(therock_closure_read_symbols(ctx, &audit->closure));
 	for (size_t i = 0; i < audit->count; i++) {
-		const struct therock_object *const object = audit->objects[i];
+		struct therock_object *const object = audit->objects[i];
 
 		if (object->image->symbols_problem)
 			TRY(therock_report_add(ctx, audit->report, "unloadable",
@@ -207,7 +259,7 @@ therock_status therock_closure_stands_alone(therock_ctx *ctx, const struct thero
 	if (!*alone || !checker->symbols)
 		return THEROCK_OK;
 	TRY(therock_closure_read_symbols(ctx, closure));
-	for (size_t i = 0; i < closure->count; i++)
+	for (size_t i = 0; i < closure->count && unbound.count == 0; i++)
 		if (closure->objects[i]->image->node->placed)
 			TRY(find_unbound(ctx, closure, closure->objects[i], &unbound));
 	*alone = unbound.count == 0;

@@ -6,9 +6,8 @@
 #include "core/text.h"
 
 enum {
-	ALIKE = 6,          /* how many first characters two symbols of one library share */
-	ALIKE_MANGLED = 10, /* the same for C++ */
-	FAMILY = 3,         /* "hip", "roc" or "hsa", in both a symbol and its library's name */
+	ALIKE = 12, /* how many first characters two symbols of one library share */
+	FAMILY = 3, /* "hip", "roc" or "hsa", in both a symbol and its library's name */
 };
 
 /* Either some versions or a symbol. */
@@ -135,7 +134,7 @@ static therock_status find_library(therock_ctx *ctx, const struct therock_audit 
 				   struct therock_blame *blame, struct therock_candidate *copy)
 {
 	const struct therock_import *const import = want->import;
-	size_t most = (therock_after(import->name, "_Z") ? ALIKE_MANGLED : ALIKE) - 1;
+	size_t most = 0;
 
 	if (import->version && import->version->library) {
 		blame->library = therock_closure_find(&audit->closure, import->version->library);
@@ -151,7 +150,12 @@ static therock_status find_library(therock_ctx *ctx, const struct therock_audit 
 		TRY(find_copy(ctx, audit, library, want, copy));
 
 		const size_t score = likeness(library->image->symbols, import->name);
-		if (copy->image || score > most) {
+		/* hipMalloc is HIP's, but hipblasCreate is not. */
+		const bool likely =
+			score >= ALIKE ||
+			(library->image->rocm && score >= FAMILY &&
+			 (score > FAMILY + 1 || !strchr(LOWER_CASE, import->name[FAMILY])));
+		if (copy->image || (likely && score > most)) {
 			most = score;
 			blame->library = library;
 			blame->guessed = !copy->image;

@@ -201,7 +201,7 @@ static therock_status audit_elf(therock_ctx *ctx, struct therock_audit *audit,
 {
 	if (image->problem)
 		return FAIL(ctx, image->status, "%s", image->problem);
-	if (image->abi.machine == EM_AMDGPU || image->links.count == 0)
+	if (image->abi.machine == EM_AMDGPU || !image->is_dynamic)
 		return therock_checker_judge_code(ctx, audit->checker, image, audit->subject->name,
 						  audit->report);
 	TRY(trace(ctx, audit, image, absolute));

@@ -8,6 +8,7 @@
 
 #define SYMBOL "symbol="
 #define LIBRARY "library="
+#define LINKS "links="
 
 enum {
 	MAX_DEPTH = 4 /* as in triton/backends/amd/lib */
@@ -67,9 +68,11 @@ static therock_status check_row(therock_ctx *ctx, const struct therock_table *ta
 			therock_lower(field);
 			*equals = '=';
 		}
-		if (!therock_after(field, SYMBOL) && !therock_after(field, LIBRARY))
+		if (!therock_after(field, SYMBOL) && !therock_after(field, LIBRARY) &&
+		    !therock_after(field, LINKS))
 			return FAIL_ROW(ctx, table, row,
-					"'%s' is not " SYMBOL "PATTERN or " LIBRARY "PATTERN",
+					"'%s' does not start with " SYMBOL ", " LIBRARY
+					" or " LINKS,
 					field);
 	}
 	return THEROCK_OK;
@@ -92,13 +95,23 @@ static therock_status find_host(therock_ctx *ctx, const char *key, const char *n
 	return THEROCK_OK;
 }
 
-therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *defines)
+static therock_status add_values(therock_ctx *ctx, const struct therock_row *row, const char *key,
+				 therock_list *values)
+{
+	EACH(field, row ? &row->fields : NULL)
+		if (therock_after(field, key))
+			TRY(therock_list_add_unique(ctx, values, field + strlen(key)));
+	return THEROCK_OK;
+}
+
+therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *defines,
+				    therock_list *libraries)
 {
 	const struct therock_row *row;
 
 	TRY(find_host(ctx, SYMBOL, symbol, &row));
 	*defines = row != NULL;
-	return THEROCK_OK;
+	return add_values(ctx, row, LINKS, libraries);
 }
 
 therock_status therock_host_of_library(therock_ctx *ctx, const char *library, const char **host,
@@ -108,8 +121,5 @@ therock_status therock_host_of_library(therock_ctx *ctx, const char *library, co
 
 	TRY(find_host(ctx, LIBRARY, library, &row));
 	*host = row ? row->fields.items[0] : NULL;
-	EACH(field, row ? &row->fields : NULL)
-		if (therock_after(field, LIBRARY))
-			TRY(therock_list_add(ctx, patterns, field + strlen(LIBRARY)));
-	return THEROCK_OK;
+	return add_values(ctx, row, LIBRARY, patterns);
 }

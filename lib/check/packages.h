@@ -9,8 +9,12 @@
 therock_status therock_package_dirs(therock_ctx *ctx, struct therock_view *view,
 				    struct therock_node *site, therock_list *dirs);
 
-/* Whether a program that loads plugins, such as Python, defines a symbol for them. */
-therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *defines);
+/*
+ * Whether a program that loads plugins, such as Python, defines a symbol for them. If so, appends
+ * the libraries that it has always loaded by then.
+ */
+therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *defines,
+				    therock_list *libraries);
 
 /*
  * If a package such as torch loads a library for its extensions, sets *host to its name, which the

@@ -292,7 +292,6 @@ static bool is_import(const Elf64_Sym *symbol, enum use use)
 {
 	return use != UNUSED && (use == COPIED || symbol->st_shndx == SHN_UNDEF) &&
 	       ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
-	       ELF64_ST_BIND(symbol->st_info) != STB_WEAK &&
 	       ELF64_ST_VISIBILITY(symbol->st_other) != STV_HIDDEN;
 }
 
@@ -302,7 +301,11 @@ static therock_status list_imports(therock_ctx *ctx, const struct reader *reader
 	size_t bytes = 0;
 
 	for (size_t i = 1; i < symbols->count; i++) {
-		if (!is_import(&symbols->table[i], reader->uses[i]))
+		const struct therock_elf_version *const version =
+			therock_symbol_version(symbols, i);
+		const bool weak = ELF64_ST_BIND(symbols->table[i].st_info) == STB_WEAK;
+
+		if (!is_import(&symbols->table[i], reader->uses[i]) || (weak && !version))
 			continue;
 
 		const char *const name = therock_symbol_name(symbols, i);
@@ -312,8 +315,8 @@ static therock_status list_imports(therock_ctx *ctx, const struct reader *reader
 			return too_many(ctx, reader);
 		TRY(GROW(ctx, symbols->imports, symbols->import_count));
 		symbols->imports[symbols->import_count++] =
-			(struct therock_import){ name, therock_symbol_version(symbols, i),
-						 (uint32_t)elf_gnu_hash(name), (uint32_t)length };
+			(struct therock_import){ name, version, (uint32_t)elf_gnu_hash(name),
+						 (uint32_t)length, weak };
 	}
 	return THEROCK_OK;
 }

@@ -8,12 +8,13 @@
 #define THEROCK_ELF_MAX_SYMBOLS (1 << 21)
 #define THEROCK_ELF_MAX_NAMES (256 * MIB) /* of all symbols together; two may share a tail */
 
-/* A symbol that a relocation asks of the other files, and that is not weak. */
+/* A symbol that a relocation asks of the other files. A weak one is listed only with a version. */
 struct therock_import {
 	const char *name;
 	const struct therock_elf_version *version; /* NULL for any */
 	uint32_t hash;                             /* of name, for DT_GNU_HASH */
 	uint32_t length;                           /* of name */
+	bool weak;
 };
 
 typedef struct therock_symbols therock_symbols;

@@ -99,10 +99,13 @@ static therock_status read_embedded(therock_ctx *ctx, const struct therock_elf *
 	if (section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS)
 		return therock_kpack_read(ctx, elf, &section, &binary->kpacks);
 	TRY(therock_elf_section(ctx, elf, ".hip_fatbin", &section));
-	if (section.sh_type != SHT_PROGBITS)
+	if (section.sh_type == SHT_PROGBITS)
+		TRY(therock_bundles_read(ctx, elf, section.sh_offset, section.sh_size, 1, kernels,
+					 binary));
+	TRY(therock_elf_section(ctx, elf, ".llvm.offloading", &section));
+	if (section.sh_type == SHT_NULL || section.sh_type == SHT_NOBITS)
 		return THEROCK_OK;
-	return therock_bundles_read(ctx, elf, section.sh_offset, section.sh_size, 1, kernels,
-				    binary);
+	return therock_offloading_read(ctx, elf, &section, kernels, binary);
 }
 
 static const char *kind_of(const GElf_Ehdr *header, const struct therock_elf_links *links)

@@ -74,6 +74,11 @@ therock_status therock_bundles_read(therock_ctx *ctx, const struct therock_elf *
 				    uint64_t offset, uint64_t size, unsigned alignment,
 				    bool kernels, therock_binary *binary);
 
+/* Reads a section .llvm.offloading. */
+therock_status therock_offloading_read(therock_ctx *ctx, const struct therock_elf *file,
+				       const GElf_Shdr *section, bool kernels,
+				       therock_binary *binary);
+
 /* Reads the version and the kernels of a code object, of which only the start need be there. */
 therock_status therock_kernels_read(therock_ctx *ctx, const struct therock_elf *code,
 				    const char *target, therock_binary *binary);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Clang's offload bundles, plain and compressed. */
 #include "core/text.h"
-#include "gpu/binary.h"
-#include "gpu/stream.h"
+#include "gpu/embedded.h"
 
 #include <stdio.h>
 
@@ -11,7 +10,6 @@
 enum {
 	MAGIC_SIZE = sizeof THEROCK_BUNDLE_MAGIC - 1,
 	MAX_BUNDLES = 65536,
-	MAX_TARGETS = 256, /* in a bundle and in a file; also the different sets of them */
 	MAX_ID = 1024,
 	MAX_EXPANSION = 1000,
 };
@@ -95,42 +93,20 @@ static therock_status read_entry(therock_ctx *ctx, const struct reader *reader,
 static therock_status add_targets(therock_ctx *ctx, const struct reader *reader,
 				  const struct entry *entries, size_t count)
 {
-	therock_binary *const binary = reader->binary;
 	AUTO_LIST therock_list set = { 0 };
-	AUTO_FREE char *text = NULL;
 
 	for (size_t i = 0; i < count; i++)
-		if (entries[i].target[0]) {
+		if (entries[i].target[0])
 			TRY(therock_list_add(ctx, &set, entries[i].target));
-			TRY(therock_list_add_unique(ctx, &binary->targets, entries[i].target));
-		}
-	TRY(therock_list_join(ctx, &set, " ", &text));
-	if (set.count)
-		TRY(therock_list_add_unique(ctx, &binary->target_sets, text));
-	if (binary->targets.count > MAX_TARGETS || binary->target_sets.count > MAX_TARGETS)
-		return too_many(ctx, reader, MAX_TARGETS, "GPU targets, or sets of them");
-	return THEROCK_OK;
+	return therock_embedded_add_targets(ctx, reader->file->name, &set, reader->binary);
 }
 
 static therock_status read_kernels(therock_ctx *ctx, const struct reader *reader,
 				   struct therock_stream *stream, const struct entry *entry)
 {
-	const size_t size =
-		entry->size < THEROCK_MAX_METADATA ? (size_t)entry->size : THEROCK_MAX_METADATA;
-	AUTO_FREE char *name = NULL;
-	AUTO_FREE char *bytes = malloc(size + 1);
-	AUTO_ELF struct therock_elf code = { 0 };
-
-	if (!bytes)
-		return FAIL_MEMORY(ctx);
 	TRY(therock_stream_read(ctx, stream, NULL, entry->offset - stream->position));
-	TRY(therock_stream_read(ctx, stream, bytes, size));
-	/* Bitcode and SPIR-V have no registers yet. */
-	if (!therock_elf_magic(bytes, size))
-		return THEROCK_OK;
-	TRY(therock_sprintf(ctx, &name, "the %s code in %s", entry->target, reader->file->name));
-	TRY(therock_elf_open_memory(ctx, name, bytes, size, &code));
-	return therock_kernels_read(ctx, &code, entry->target, reader->binary);
+	return therock_embedded_read_kernels(ctx, stream, entry->size, entry->target,
+					     reader->binary);
 }
 
 static int by_offset(const void *left, const void *right)
@@ -149,11 +125,11 @@ static therock_status read_content(therock_ctx *ctx, const struct reader *reader
 
 	TRY(therock_stream_read(ctx, stream, header, sizeof header));
 	if (memcmp(header, THEROCK_BUNDLE_MAGIC, MAGIC_SIZE) != 0)
-		return damaged(ctx, reader, "what is compressed is no bundle");
+		return damaged(ctx, reader, "its compressed data does not hold a bundle");
 
 	const uint64_t count = therock_number_at(header + MAGIC_SIZE, 8, false);
-	if (count > MAX_TARGETS)
-		return too_many(ctx, reader, MAX_TARGETS, "entries in a bundle");
+	if (count > THEROCK_MAX_TARGETS)
+		return too_many(ctx, reader, THEROCK_MAX_TARGETS, "entries in a bundle");
 
 	AUTO_FREE struct entry *entries = calloc((size_t)count + 1, sizeof *entries);
 	if (!entries)

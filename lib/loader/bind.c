@@ -88,7 +88,8 @@ enum therock_verdict therock_closure_judge_version(struct therock_closure *closu
 {
 	const enum therock_verdict verdict = judge(closure, object, version, library);
 
-	if (verdict == THEROCK_VERSION_UNLISTED &&
+	if ((verdict == THEROCK_VERSION_UNLISTED ||
+	     (verdict == THEROCK_VERSION_FOUND && *library)) &&
 	    closure->system->glibc_minor < FIRST_LENIENT_GLIBC &&
 	    therock_symbols_versions((*library)->image->symbols)->count == 0 &&
 	    binds_to(closure, object, version, *library))
@@ -159,8 +160,10 @@ therock_status therock_closure_bind(therock_ctx *ctx, struct therock_closure *cl
 	image->definer_count = 0;
 	free(TAKE(image->definers));
 	for (size_t i = 0; (import = therock_symbols_import(image->symbols, i)); i++) {
-		const struct therock_object *const other = definer(closure, object, import);
+		if (import->weak)
+			continue;
 
+		const struct therock_object *const other = definer(closure, object, import);
 		if (closure->lookups > MAX_STEPS)
 			return FAIL(ctx, THEROCK_E_LIMIT,
 				    "%s: its symbols take more than the limit of %d steps to find",

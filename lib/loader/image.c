@@ -71,7 +71,8 @@ static therock_status read_image(therock_ctx *ctx, struct therock_image *image, 
 	image->header = elf.header;
 	TRY(therock_elf_links_read(ctx, &elf, &image->links));
 	image->is_program = therock_elf_is_program(&image->header, &image->links);
-	image->mapping_fault = therock_mapping_fault(&elf, image->is_program);
+	image->is_dynamic = image->links.segment != NULL;
+	image->mapping_fault = therock_mapping_fault(&elf, &image->links, image->is_program);
 	image->stack = therock_mapping_stack(&elf);
 	image->links.segment = NULL;
 	free(TAKE(image->links.entries));

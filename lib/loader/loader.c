@@ -42,7 +42,7 @@ therock_status therock_loader_preload(therock_ctx *ctx, struct therock_loader *l
 	TRY(therock_loader_image(ctx, loader, node, path, &image));
 	if (image->problem)
 		return FAIL(ctx, image->status, "%s", image->problem);
-	if (image->links.count == 0 || image->abi.machine == EM_AMDGPU)
+	if (!image->is_dynamic || image->abi.machine == EM_AMDGPU)
 		return FAIL(
 			ctx, THEROCK_E_FORMAT,
 			"%s cannot be preloaded: it is not a shared library or a dynamic program",

@@ -25,6 +25,7 @@ struct therock_image {
 	therock_binary *binary; /* its GPU code, once that is asked for */
 	therock_list importers; /* in a wheel, the files that load it, with no library missing */
 	bool is_program;
+	bool is_dynamic; /* and not static, an object file or only debugging symbols */
 	const char *mapping_fault;
 	enum therock_stack stack;
 	therock_list opens; /* the libraries that it opens by name as it runs */

@@ -107,7 +107,7 @@ static const char *objection(const struct therock_image *image)
 		return NULL;
 	if (image->header.e_type == ET_EXEC || (image->links.flags_1 & DF_1_PIE))
 		return "is a program, not a library";
-	if (image->header.e_type != ET_DYN || image->links.count == 0)
+	if (image->header.e_type != ET_DYN || !image->is_dynamic)
 		return "is an ELF file, but not a shared library";
 	return image->mapping_fault;
 }

@@ -52,11 +52,16 @@ static const char *segment_fault(const struct therock_elf *elf, bool program)
 	return NULL;
 }
 
-const char *therock_mapping_fault(const struct therock_elf *elf, bool program)
+const char *therock_mapping_fault(const struct therock_elf *elf,
+				  const struct therock_elf_links *links, bool program)
 {
-	const char *const fault = program ? NULL : header_fault(&elf->header);
+	const char *fault = program ? NULL : header_fault(&elf->header);
 
-	return fault ? fault : segment_fault(elf, program);
+	if (!fault)
+		fault = segment_fault(elf, program);
+	if (!fault && links->segment && !therock_elf_tag(links, DT_STRTAB))
+		fault = "has a dynamic segment with no string table";
+	return fault;
 }
 
 enum therock_stack therock_mapping_stack(const struct therock_elf *elf)

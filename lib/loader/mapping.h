@@ -6,7 +6,11 @@
 #include "elf/file.h"
 
 /* Why the file cannot be mapped, as words that follow its name, or NULL. */
-const char *therock_mapping_fault(const struct therock_elf *elf, bool program);
+const char *therock_mapping_fault(const struct therock_elf *elf,
+				  const struct therock_elf_links *links, bool program);
+
+/* From glibc 2.41 on, dlopen does not make the stack executable. */
+#define THEROCK_STRICT_STACK_GLIBC 41
 
 enum therock_stack {
 	THEROCK_STACK_PLAIN,

@@ -8,12 +8,16 @@ mapfile -t files < <(therock inspect --json --no-kernels "$TEST_CONDA_ROCM/lib" 
 	jq -r '.files[] | select(.kind == "library").path')
 
 echo "therock check on ${#files[@]} libraries, CPU ms"
-measure 50 therock check "${files[@]}"
+measure 20 therock check "${files[@]}"
+ours=$cpu
+measure 3 ldd -r "${files[@]}" 2>/dev/null
+report "ldd -r / check" "$cpu" "$ours" at-least 10
+measure 50 therock check --no-symbols "${files[@]}"
 ours=$cpu
 measure 5 ldd "${files[@]}" 2>/dev/null
-report "ldd / check" "$cpu" "$ours" at-least 30
+report "ldd / check --no-symbols" "$cpu" "$ours" at-least 30
 measure 5 libtree -vvv "${files[@]}"
-report "libtree -vvv / check" "$cpu" "$ours" at-least 1
+report "libtree -vvv / check --no-symbols" "$cpu" "$ours" at-least 1
 
 # Each prefix has names of its own, so nothing that was read for one serves another.
 cp -a "$TEST_CONDA_ROCM/lib" first
@@ -23,7 +27,9 @@ for copy in {0..9}; do
 	cp -al first "$copy/lib"
 	all+=("${files[@]/#"$TEST_CONDA_ROCM"/$PWD/$copy}")
 done
-measure 50 therock check "${all[@]:0:${#files[@]}}"
-once=$cpu
-measure 20 therock check "${all[@]}"
-report "ten times the files / once" "$cpu" "$once" at-most 11
+for option in '' --no-symbols; do
+	measure 20 therock check ${option:+"$option"} "${all[@]:0:${#files[@]}}"
+	once=$cpu
+	measure 10 therock check ${option:+"$option"} "${all[@]}"
+	report "ten times the files / once $option" "$cpu" "$once" at-most 11
+done

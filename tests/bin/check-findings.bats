@@ -14,11 +14,6 @@ extension() {
 	needing "$1" "$2" "${list[@]}"
 }
 
-# Runs the command that the last finding gave as its fix.
-apply_fix() {
-	eval "therock patch ${said##*therock patch }"
-}
-
 @test "missing-library: a depth that the list does not serve, and its fix works" {
 	library "$SITE/_rocm_sdk_core/lib/$HIP"
 	extension "$SITE/a/ext.so" $HIP
@@ -29,6 +24,67 @@ apply_fix() {
 	has "$said" '$ORIGIN/../../../_rocm_sdk_core/lib'
 	apply_fix
 	healthy "$SITE/a/b/it's/ext.so"
+}
+
+@test "missing-library: the depth is not blamed for an entry that is absent" {
+	library "$SITE/_rocm_sdk_core/lib/$HIP"
+	needing "$SITE/a/bare.so" $HIP
+	finds missing-library "$SITE/a/bare.so"
+	has "$said" 'the file has no RUNPATH'
+	needing "$SITE/a/ext.so" $HIP -rpath '$ORIGIN:$ORIGIN/../_rocm_sdk_libraries/lib'
+	finds missing-library "$SITE/a/ext.so"
+	has "$said" 'the list has no entry for that directory'
+	apply_fix
+	loads "$SITE/a/ext.so"
+}
+
+@test "missing-library: what to install suits the ROCm that is there" {
+	library root/usr/lib/$HIP
+	mkdir root/etc && echo ID=debian >root/etc/os-release && touch root/etc/debian_version
+	needing ext.so $BLAS
+	finds missing-library --sysroot=root ext.so
+	has "$said" 'apt install librocblas-dev'
+	library "$SITE/_rocm_sdk_core/lib/$HIP"
+	extension "$SITE/a/ext.so" $BLAS
+	finds missing-library --sysroot=root "$SITE/a/ext.so"
+	has "$said" "pip install --index-url"
+	gpu_library root/usr/lib/$BLAS gfx900
+	finds no-gpu-code --sysroot=root --gpu=gfx942 ext.so
+	lacks "$said" pip
+}
+
+@test "missing-library: another package of the site is named, and a host's are not to be bundled" {
+	library "$SITE/torch/lib/libc10.so"
+	library "$SITE/other.libs/libother.so.1"
+	needing "$SITE/a/ext.so" libc10.so
+	finds missing-library "$SITE/a/ext.so"
+	has "$said" "the package torch has it, in $PWD/$SITE/torch/lib"
+	has "$said" 'do not bundle it: import torch first'
+	eval "healthy $(fix_setting --provided) $SITE/a/ext.so"
+	needing "$SITE/a/ext.so" libother.so.1
+	finds missing-library "$SITE/a/ext.so"
+	has "$said" 'require other, and'
+	apply_fix
+	loads "$SITE/a/ext.so"
+	needing alone.so libtorch_hip.so
+	finds missing-library alone.so
+	has "$said" 'import torch first'
+}
+
+@test "missing-library: comgr, which HIP opens by name, is followed" {
+	opener lib/$HIP libamd_comgr.so.97 -rpath '$ORIGIN'
+	needing ext.so $HIP -rpath '$ORIGIN/lib'
+	finds missing-library ext.so
+	has "$said" "libamd_comgr.so.97, opened at run time by $HIP, is not found"
+	needing lib/libamd_comgr.so.97 libLLVM.so.97 -rpath '$ORIGIN'
+	finds missing-library ext.so
+	has "$said" 'libLLVM.so.97, needed by libamd_comgr.so.97'
+	library lib/libLLVM.so.97
+	healthy ext.so
+	same "$(ask '.files[0] | [.libraries, .opened] | map(map(.name))' check ext.so)" \
+		"[[\"$HIP\"],[\"libamd_comgr.so.97\",\"libLLVM.so.97\"]]"
+	run -0 therock check ext.so
+	has "$output" "    libamd_comgr.so.97 => $PWD/lib/libamd_comgr.so.97 [runpath \$ORIGIN] (at run time)"
 }
 
 @test "missing-library: rocm_sysdeps, an unlisted family and a lib64 split are named" {
@@ -155,6 +211,37 @@ apply_fix() {
 	healthy --sysroot=root "src/$BLAS"
 }
 
+@test "mixed-installs: what the first install has is not to be installed there" {
+	library "root/usr/lib/$BLAS"
+	library "$SITE/_rocm_sdk_core/lib/$HIP"
+	library "$SITE/_rocm_sdk_libraries/lib/$BLAS"
+	needing "$SITE/a/ext.so" "$HIP $BLAS" -rpath '$ORIGIN/../_rocm_sdk_core/lib'
+	finds mixed-installs --sysroot=root "$SITE/a/ext.so"
+	has "$said" '_rocm_sdk_libraries/lib has it too'
+	apply_fix
+	healthy --sysroot=root "$SITE/a/ext.so"
+	library root/usr/lib/libamdhip64.so.96
+	needing "$SITE/a/ext.so" "$HIP libamdhip64.so.96" -rpath '$ORIGIN/../_rocm_sdk_core/lib'
+	finds duplicate-runtime --sysroot=root "$SITE/a/ext.so"
+	has "$said" "so that ext.so also asks for $HIP"
+}
+
+@test "soname-mismatch: a link or a copy that passes one version off as another" {
+	library lib/$HIP
+	library lib/libopenblas.so.0
+	library lib/libplain.so.1.2
+	ln -s libopenblas.so.0 lib/libblas.so.3
+	ln -s libplain.so.1.2 lib/libplain.so.1
+	ln -s $HIP lib/libamdhip64.so.96
+	cp lib/libplain.so.1.2 lib/libplain.so.12
+	needing ext.so 'libblas.so.3 libplain.so.1' -rpath '$ORIGIN/lib'
+	healthy ext.so
+	needing ext.so 'libamdhip64.so.96 libplain.so.12' -rpath '$ORIGIN/lib'
+	loads ext.so
+	finds 'soname-mismatch soname-mismatch' ext.so
+	has "$said" "warning: ext.so needs libamdhip64.so.96, but the file of that name is really $HIP"
+}
+
 @test "duplicate-runtime: a copy under another name or version, but not a hard link" {
 	library "lib/$HIP"
 	ln "lib/$HIP" lib/libamdhip64.so
@@ -220,6 +307,78 @@ apply_fix() {
 	python 'elf.write("k.bundle", compressed(bundle({"gfx1030": read("k.hsaco")}), 3))'
 	healthy --gpu=gfx1030 k.hsaco k.bundle
 	finds 'no-gpu-code no-gpu-code' --gpu=gfx90a k.hsaco k.bundle
+}
+
+@test "no-gpu-code: an override is advised where it works, and only there" {
+	gpu_library ext.so gfx1030,gfx900,gfx1101,gfx940
+	finds no-gpu-code --gpu=gfx1032 ext.so
+	same "$(fix_setting HSA_OVERRIDE_GFX_VERSION)" HSA_OVERRIDE_GFX_VERSION=10.3.0
+	HSA_OVERRIDE_GFX_VERSION=10.3.0 healthy --gpu=gfx1032 ext.so
+	finds 'no-gpu-code no-gpu-code no-gpu-code no-gpu-code' --gpu=gfx1012,gfx90a,gfx1102,gfx942 ext.so
+	lacks "$said" HSA_OVERRIDE
+}
+
+@test "no-gpu-code: code objects for one target each serve together" {
+	mkdir -p out/{gfx90a,gfx1030}
+	code_object gfx90a:xnack- out/k.gfx90a_xnack-.hsaco
+	code_object gfx1030 out/k.gfx1030.hsaco
+	cp out/k.gfx90a_xnack-.hsaco out/gfx90a/k.co
+	cp out/k.gfx1030.hsaco out/gfx1030/k.co
+	healthy --gpu=gfx90a,gfx1030 out
+	finds 'no-gpu-code no-gpu-code' --gpu=gfx942 out
+	has "$said" 'other targets have no code for gfx942, only for gfx1030, gfx90a:xnack-'
+	finds no-gpu-code --gpu=gfx90a out/k.gfx1030.hsaco
+	cp out/k.gfx1030.hsaco out/other.gfx1030.hsaco
+	finds no-gpu-code --gpu=gfx90a,gfx1030 out
+	has "$said" 'other.gfx1030.hsaco has no code for gfx90a'
+}
+
+@test "no-gpu-code: rocBLAS needs data files for the GPU" {
+	local dir
+	opener lib/$BLAS ROCBLAS_TENSILE_LIBPATH
+	needing ext.so $BLAS -rpath '$ORIGIN/lib'
+	finds no-gpu-code --gpu=gfx1030 ext.so
+	has "$said" "no data files for gfx1030 in $PWD/lib/rocblas/library"
+	for dir in lib/rocblas/{5.1.0/,}library; do
+		mkdir -p "$dir/gfx942"
+		touch "$dir"/{TensileLibrary_lazy_gfx1030.dat,Kernels.so-000-gfx90a-xnack-.hsaco}
+		healthy --gpu=gfx1030,gfx90a,gfx942 ext.so
+		finds no-gpu-code --gpu=gfx1031 ext.so
+		has "$said" "in $PWD/$dir, only for gfx90a, gfx1030, gfx942"
+		has "$said" HSA_OVERRIDE_GFX_VERSION=10.3.0
+	done
+	mkdir -p mine/gfx1031
+	ROCBLAS_TENSILE_LIBPATH=mine healthy --gpu=gfx1031 ext.so
+	ROCBLAS_TENSILE_LIBPATH=mine finds no-gpu-code --gpu=gfx942 ext.so
+	has "$said" 'unset ROCBLAS_TENSILE_LIBPATH'
+}
+
+@test "--ignore drops findings by their codes" {
+	needing ext.so libgone.so -rpath lib:/tmp/gone
+	finds build-path --ignore=unsafe-path,Missing-Library ext.so
+	healthy --ignore=unsafe-path --ignore='missing-library, build-path' ext.so
+	refused 2 build-path therock check --ignore=build-pat ext.so
+}
+
+@test "a directory or a wheel gives findings and a summary, and --tree the closures" {
+	library tree/liba.so
+	needing tree/ext.so 'liba.so libgone.so' -rpath '$ORIGIN'
+	needing named.so liba.so -rpath '$ORIGIN/tree'
+	run -1 therock check tree
+	same "${lines[0]}" 'tree/ext.so: error: libgone.so, needed by ext.so, is not found [missing-library]'
+	same "${lines[2]}" '2 files checked: 1 error, 0 warnings'
+	run -1 therock check tree named.so
+	has "$output" $'named.so\n  liba.so => '
+	lacks "$output" 'libgone.so => '
+	run -1 therock check --tree tree
+	has "$output" 'libgone.so => not found'
+	refused 2 conflict therock check --tree -q tree
+
+	rm tree/ext.so
+	python 'wheel("tree", "demo-1-py3-none-any.whl", "py3-none-any")'
+	run -0 --separate-stderr therock check --strict --ignore=tag-mismatch --gpu=gfx942 demo-1-py3-none-any.whl
+	same "$output" '2 files checked: 0 errors, 0 warnings'
+	has "$stderr" 'note: the wheel has no GPU code at all'
 }
 
 @test "missing-kpack: a library of the closure lacks its device wheel" {

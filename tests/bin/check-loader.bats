@@ -25,6 +25,10 @@ against_ldso() {
 	against_ldso layouts "${TEST_LAYOUTS:-150}"
 }
 
+@test "it reports an error exactly when dlopen fails, for random symbols and versions" {
+	against_ldso symbols "${TEST_LAYOUTS:-400}"
+}
+
 @test "with --sysroot it agrees with ld.so in random systems that have an ld.so.cache" {
 	local enter=()
 	[[ $EUID == 0 ]] || enter=(unshare -r)

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154 # bats sets output
 
 load ../support/common
+load ../elf/fixtures
 
 codes() {
 	therock doctor --json "$@" | jq -r '.problems[] | select(.fix != "") | .code' | sort -u | xargs
@@ -53,4 +54,58 @@ codes() {
 	need jq
 	mkdir root && touch file
 	same "$(THEROCK_CACHE_DIR=file/cache codes --sysroot=root)" "no-cache no-rocm"
+}
+
+@test "an install that lacks a symbol, or the comgr that its HIP opens, is an error" {
+	mkdir root
+	opener root/opt/rocm/lib/libamdhip64.so.7 libamd_comgr.so.93
+	using root/opt/rocm/lib/libhsa-runtime64.so.1 drmGone
+	run -1 therock doctor --sysroot=root
+	has "$output" 'libamd_comgr.so.93, opened at run time by libamdhip64.so.7, is not found'
+	has "$output" 'needs the symbol drmGone'
+	has "$output" '0 of 2 will load'
+}
+
+@test "a second copy of a ROCm library in the environment is named" {
+	local site=venv/lib/python3.12/site-packages
+	library $site/_rocm_sdk_core/lib/libamdhip64.so.7
+	library $site/torch/lib/libc10.so
+	ln -s ../../_rocm_sdk_core/lib/libamdhip64.so.7 $site/torch/lib
+	export VIRTUAL_ENV=$PWD/venv
+	same "$(codes)" cannot-compile
+	library $site/triton/backends/amd/lib/libamdhip64.so
+	library $site/ext.libs/libamdhip64-1a2b3c4d.so.6
+	run -1 therock doctor
+	has "$output" "may crash: $PWD/$site/triton/backends/amd/lib/libamdhip64.so"
+	has "$output" "may crash: $PWD/$site/ext.libs/libamdhip64-1a2b3c4d.so.6"
+	same "$(codes)" 'cannot-compile second-copy'
+}
+
+@test "GPUs that a variable hides are shown as hidden" {
+	gpu_node root 1 100301
+	gpu_node root 2 90402
+	export ROCR_VISIBLE_DEVICES=1
+	run -1 therock doctor --sysroot=root
+	has "$output" 'gfx1031 (hidden by ROCR_VISIBLE_DEVICES) gfx942'
+	same "$(ask .gpus doctor --sysroot=root)" '["gfx942"]'
+}
+
+teardown() {
+	[[ -z ${server-} ]] || kill "$server"
+}
+
+@test "the remote cache is shown without its password, and one that is down is a warning" {
+	need redis-server
+	mkdir root
+	export THEROCK_CACHE_REMOTE=redis+unix://:secret@$PWD/socket
+	run -1 therock doctor --sysroot=root
+	[[ $output != *'built without'* ]] || missing hiredis
+	has "$output" 'it cannot be used'
+	lacks "$output" secret
+	same "$(codes --sysroot=root)" 'no-remote-cache no-rocm'
+	redis-server --port 0 --unixsocket socket --requirepass secret --save '' >log 3>&- &
+	server=$!
+	timeout 30 sh -c 'until [ -S socket ]; do sleep 0.05; done'
+	has "$(ask .remote_cache doctor --sysroot=root)" "$PWD/socket: it answers"
+	same "$(codes --sysroot=root)" no-rocm
 }

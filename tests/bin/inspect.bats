@@ -170,3 +170,26 @@ elf.write("reference", b"\x81\xa1x")'
 	refused 2 'a file, a directory or a wheel is needed' therock inspect
 	refused 2 conflict therock inspect --kernels --no-kernels libok.so
 }
+
+@test "it reads .llvm.offloading, as clang's new driver writes it" {
+	need clang-19
+	echo '__attribute__((device)) int twice(int x) { return 2 * x; }' >k.hip
+	clang-19 -x hip -c -nogpulib -nogpuinc -fgpu-rdc --offload-new-driver \
+		--offload-arch=gfx90a:xnack+,gfx1030 k.hip -o k.o
+	same "$(ask '.files[0].targets | sort' inspect k.o)" '["gfx1030","gfx90a:xnack+"]'
+	healthy --gpu=gfx1030 k.o
+	finds no-gpu-code --gpu=gfx942 k.o
+}
+
+@test "it reads version 2 of .llvm.offloading with its kernels, and names damage" {
+	code_object gfx1030 a.hsaco
+	python 'codes = {"sm_80": b"other", "gfx1030": read("a.hsaco")}
+elf.write("good", offloading(codes) + offloading({"gfx942": b"BC"}))
+elf.write("cut", offloading(codes)[:-8])
+elf.write("new", offloading(codes, 3))'
+	for name in good cut new; do with_section $name.so .llvm.offloading $name; done
+	same "$(ask '.files[0].targets' inspect good.so)" '["gfx1030","gfx942"]'
+	same "$(ask "$KERNELS" inspect good.so)" 'saxpy@gfx1030 spill@gfx1030'
+	refused 1 'damaged section .llvm.offloading' therock inspect cut.so
+	refused 1 'of version 3' therock inspect new.so
+}

@@ -126,3 +126,15 @@ finds() {
 healthy() {
 	finds '' --strict "$@"
 }
+
+# apply_fix [COMMAND]: runs the command that the last finding's fix ends in.
+apply_fix() {
+	local command=${1:-therock patch}
+	has "$said" "$command "
+	eval "$command ${said##*"$command" }"
+}
+
+# fix_setting NAME: the NAME=VALUE that the last finding's fix ends in.
+fix_setting() {
+	has "$said" "$1=" && echo "$1=${said##*"$1"=}"
+}

@@ -17,6 +17,10 @@ def native_machine():
 MACHINE = native_machine()
 
 
+def segment(kind, start, size, align):
+    return struct.pack("=IIQQQQQQ", kind, 6, start, start, start, size, size, align)
+
+
 def image(names=(), flags=0, interpreter=None, machine=MACHINE):
     """A 64-bit file with no section headers. names is a list of (tag, string)."""
     strings = bytearray(b"\0")
@@ -33,9 +37,6 @@ def image(names=(), flags=0, interpreter=None, machine=MACHINE):
     entries += [(4, hashes), (6, symbols), (11, 24), (5, table), (10, len(strings))]
     entries += [(FLAGS_1, flags), (0, 0)]
     end = table + len(strings) + len(loader)
-
-    def segment(kind, start, size, align):
-        return struct.pack("=IIQQQQQQ", kind, 6, start, start, start, size, size, align)
 
     order = 1 if sys.byteorder == "little" else 2
     parts = [b"\x7fELF" + bytes([2, order, 1]) + bytes(9)]

@@ -5,7 +5,9 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const therock_rpath_options rpath = { .size = sizeof rpath, .profile = "oneapi" };
-	const therock_check_options options = { sizeof options, "gfx90a", "api_", &rpath };
+	const therock_check_options options = {
+		.size = sizeof options, .gpus = "gfx90a", .exports = "api_", .rpath = &rpath
+	};
 	therock_ctx *const ctx = fuzz_lasting_ctx();
 	therock_report *report;
 

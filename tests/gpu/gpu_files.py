@@ -43,6 +43,20 @@ def section(bundles):
     return b"".join(data + bytes(-len(data) % 4096) for data in bundles)
 
 
+def offloading(codes, version=2):
+    """A record of .llvm.offloading as LLVM 23 writes it, with an entry for each target."""
+    entries, rest = b"", b""
+    start = 32 + 40 * len(codes)
+    for target, code in codes.items():
+        table = start + len(rest)
+        rest += struct.pack("<QQQ", table + 24, table + 29, len(target))
+        rest += b"arch\0" + target.encode()
+        entries += struct.pack("<HHIQQQQ", 1, 4, 0, table, 1, start + len(rest), len(code))
+        rest += code + bytes(-(len(rest) + len(code)) % 8)
+    sizes = struct.pack("<IQQQ", version, start + len(rest), 32, len(codes))
+    return b"\x10\xff\x10\xad" + sizes + entries + rest
+
+
 def pack(value):
     if isinstance(value, dict):
         items = b"".join(pack(key) + pack(item) for key, item in value.items())

@@ -3,18 +3,22 @@
 against_ldso.py libraries DIR     every library below DIR
 against_ldso.py layouts COUNT     seeded random layouts, in the working directory
 against_ldso.py roots COUNT       the same as whole systems, with ld.so.cache; needs chroot(2)
+against_ldso.py symbols COUNT     seeded random symbols, versions and damaged headers
 """
 
 import collections
+import ctypes
 import functools
 import json
 import os
 import random
 import re
 import shutil
+import struct
 import subprocess
 import sys
 
+import symbol_elf
 import tiny_elf as elf
 
 THEROCK = shutil.which("therock")
@@ -77,7 +81,34 @@ def compare(file, real, what):
     if any("$" in name for name in missing):
         missing, real = bool(missing), (real[0], bool(real[1]))
     assert (loaded, missing) == real, f"{what}\nmodel: {loaded, missing}\nld.so: {real}"
-    assert bool(missing) == any(f["code"] == "missing-library" for f in file["findings"]), what
+    needed = [f for f in file["findings"] if "opened at run time" not in f["message"]]
+    assert bool(missing) == any(f["code"] == "missing-library" for f in needed), what
+
+
+def refused(file):
+    """Whether the model says that the loader fails."""
+    codes = {"missing-library", "missing-version", "missing-symbol", "unloadable"}
+    return any(
+        finding["code"] in codes and "opened at run time" not in finding["message"]
+        for finding in file["findings"]
+    )
+
+
+def compare_binding(paths):
+    """With a host that defines nothing, no symbol is taken to come from one."""
+    elf.write("host", elf.image([], elf.PIE, LOADER))
+    files = report(["check", "--preload=host", *paths], env={})
+    count = min(len(files), int(os.environ.get("TEST_BOUND_FILES", "100")))
+    sample = {file["path"] for file in random.Random(0).sample(files, count)}
+    env = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_WARN": "1", "LD_BIND_NOW": "1"}
+    for file in files:
+        if file["path"] in sample or refused(file):
+            real = subprocess.run([LOADER, file["path"]], env=env, capture_output=True, text=True)
+            said = real.stdout + real.stderr
+            failed = real.returncode or re.search("undefined symbol|not found", said)
+            seen["unbound" if failed else "bound"] += 1
+            assert refused(file) == bool(failed), (file["path"], file["findings"], said)
+    assert seen["bound"] > 10, seen
 
 
 def check_libraries(directory):
@@ -91,6 +122,7 @@ def check_libraries(directory):
     assert len(paths) > 10
     for file in report(["check", *paths], env={}):
         compare(file, trace([LOADER, file["path"]], {}), file["path"])
+    compare_binding(paths)
     print(len(paths), "libraries agree")
 
 
@@ -226,8 +258,73 @@ def check_roots(count):
     assert {"ld.so.cache", "default"} <= set(seen), seen
 
 
+def dlopens(path):
+    """Whether dlopen takes it, binding now. The loader may also abort."""
+    child = os.fork()
+    if child == 0:
+        os.close(2)
+        try:
+            ctypes.CDLL(path, os.RTLD_NOW)
+        except OSError:
+            os._exit(1)
+        os._exit(0)
+    return os.waitpid(child, 0)[1] == 0
+
+
+def damage(content, pick):
+    """Changes a field that the loader may or may not mind."""
+    content = bytearray(content)
+    if pick.random() < 0.5:
+        at, values = pick.choice([(7, [3, 9]), (8, [1, 4]), (12, [1]), (20, [2])])
+        content[at] = pick.choice(values)
+    else:
+        struct.pack_into("=Q", content, 64 + 8, pick.choice([8, 2048]))
+        struct.pack_into("=Q", content, 64 + 32, len(content) - 2048)
+    return bytes(content)
+
+
+def random_symbols(pick, libraries):
+    """Exports and imports, for a library that needs those of libraries."""
+    names = [f"therock_trial_{letter}" for letter in "abc"]
+    versions = pick.sample(["V1", "V2", "V3"], pick.choice([0, 2, 3, 3]))
+    imports, exports = [], []
+    for name in names:
+        if libraries and pick.random() < 0.3:
+            library = pick.choice([*libraries, None])
+            version = library and (library, pick.choice(["V1", "V2"]), pick.random() < 0.15)
+            used = pick.random() < 0.9
+            imports.append(symbol_elf.Import(name, version, pick.random() < 0.15, used))
+        elif pick.random() < 0.85:
+            own = pick.sample([*versions, None], pick.randint(1, min(2, len(versions) + 1)))
+            for place, version in enumerate(own):
+                hidden = version is not None and (place > 0 or pick.random() < 0.15)
+                exports.append(symbol_elf.Export(name, version, hidden))
+    return versions, exports, imports
+
+
+def check_symbols(count):
+    paths = []
+    for seed in range(count):
+        pick = random.Random(seed)
+        names = NAMES[: pick.randint(2, 4)]
+        for place, name in enumerate(names):
+            others = [other for other in names if other != name]
+            needed = pick.sample(others, pick.randint(place == 0, min(2, len(others))))
+            links = [(elf.SONAME, name), (elf.RUNPATH, "$ORIGIN")]
+            links += [(elf.NEEDED, other) for other in needed]
+            content = symbol_elf.image(links, *random_symbols(pick, needed), pick.random() < 0.7)
+            elf.write(f"{seed}/{name}", damage(content, pick) if pick.random() < 0.04 else content)
+        paths.append(os.path.abspath(f"{seed}/{names[0]}"))
+    for file in report(["check", *paths], env={}):
+        seen.update({finding["code"] for finding in file["findings"]} or ["clean"])
+        assert refused(file) != dlopens(file["path"]), (file["path"], file["findings"])
+    assert sum(seen.values()) >= count, seen
+    assert {"clean", "missing-version", "missing-symbol", "unloadable"} <= set(seen), seen
+
+
 if sys.argv[1] == "libraries":
     check_libraries(sys.argv[2])
 else:
-    {"layouts": check_layouts, "roots": check_roots}[sys.argv[1]](int(sys.argv[2]))
+    checks = {"layouts": check_layouts, "roots": check_roots, "symbols": check_symbols}
+    checks[sys.argv[1]](int(sys.argv[2]))
 print(dict(seen))

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* The compiler, the drop-in and the caches. */
+#include "core/context.h"
+#include "doctor/diagnosis.h"
+
+#include <libtherock/cache.h>
+#include <libtherock/compile.h>
+
+/* Every hipRTC knows this one. */
+#define USUAL_TARGET "gfx90a"
+
+DEFINE_AUTO(therock_cache_stats, therock_cache_stats_free)
+
+therock_status therock_examine_compiler(therock_ctx *ctx, therock_diagnosis *diagnosis)
+{
+	static const char source[] = "extern \"C\" __global__ void trial(float *x) { *x += 1; }\n";
+	const therock_compile_options options = {
+		.size = sizeof options,
+		.name = "trial.hip",
+		.flags = THEROCK_COMPILE_NO_CACHE | THEROCK_COMPILE_NO_PCH,
+		.timeout_ms = 60 * 1000,
+	};
+	const char *const target = diagnosis->target ? diagnosis->target : USUAL_TARGET;
+	therock_hsaco *code;
+	const therock_status status = therock_compile(ctx, source, target, &options, &code);
+
+	therock_hsaco_free(code);
+	TRY(therock_diagnosis_add_failure(
+		ctx, diagnosis, status, "cannot-compile", THEROCK_SEVERITY_ERROR,
+		status == THEROCK_E_UNSUPPORTED
+			? "install a ROCm that is new enough for this GPU"
+			: "install hipRTC and comgr again, or choose another ROCm"));
+	return therock_sprintf(ctx, &diagnosis->texts[THEROCK_TOPIC_COMPILER],
+			       "a trial kernel %s for %s",
+			       status == THEROCK_OK ? "compiles" : "does not compile", target);
+}
+
+therock_status therock_examine_drop_in(therock_ctx *ctx, therock_diagnosis *diagnosis)
+{
+	(void)ctx, (void)diagnosis;
+	return THEROCK_OK;
+}
+
+/* Whether dir can be written to, or made. */
+static therock_status is_writable(therock_ctx *ctx, const char *dir, bool *writable)
+{
+	AUTO_FREE char *path = NULL;
+
+	TRY(therock_sprintf(ctx, &path, "%s/.", dir));
+	while (!(*writable = access(*path ? path : "/", W_OK) == 0) && errno == ENOENT &&
+	       strchr(path, '/'))
+		*strrchr(path, '/') = '\0';
+	return THEROCK_OK;
+}
+
+static therock_status examine_remote(therock_ctx *ctx, therock_diagnosis *diagnosis,
+				     const char *address)
+{
+	const therock_status status = therock_cache_remote_check(ctx);
+
+	if (status == THEROCK_E_NOT_FOUND && !address)
+		return THEROCK_OK;
+	TRY(therock_diagnosis_add_failure(
+		ctx, diagnosis, status, "no-remote-cache", THEROCK_SEVERITY_WARNING,
+		"correct or unset THEROCK_CACHE_REMOTE; compiling works without the server"));
+	return therock_sprintf(ctx, &diagnosis->texts[THEROCK_TOPIC_REMOTE_CACHE], "%s: %s",
+			       address ? address : "THEROCK_CACHE_REMOTE",
+			       status == THEROCK_OK ? "it answers" : "it cannot be used");
+}
+
+therock_status therock_examine_cache(therock_ctx *ctx, therock_diagnosis *diagnosis)
+{
+	static const char fix[] = "set THEROCK_CACHE_DIR to a directory that you can write to";
+	char **const line = &diagnosis->texts[THEROCK_TOPIC_CACHE];
+	AUTO(therock_cache_stats_freep) therock_cache_stats *stats = NULL;
+	bool writable;
+
+	TRY(therock_diagnosis_add_failure(ctx, diagnosis, therock_cache_stats_read(ctx, &stats),
+					  "no-cache", THEROCK_SEVERITY_WARNING, fix));
+	if (!stats)
+		return therock_strdup(ctx, line, "none");
+
+	const char *const dir = therock_cache_stats_dir(stats);
+	TRY(therock_sprintf(
+		ctx, line, "%s: %llu entries, %.0f of %.0f MiB", dir,
+		(unsigned long long)therock_cache_stats_get(stats, THEROCK_CACHE_ENTRIES),
+		(double)therock_cache_stats_get(stats, THEROCK_CACHE_BYTES) / MIB,
+		(double)therock_cache_stats_get(stats, THEROCK_CACHE_MAX_BYTES) / MIB));
+	TRY(is_writable(ctx, dir, &writable));
+	if (!writable)
+		TRY(therock_report_add(ctx, diagnosis->report, "no-cache", THEROCK_SEVERITY_WARNING,
+				       fix, "the cache %s cannot be written to, so nothing is kept",
+				       dir));
+	return examine_remote(ctx, diagnosis, therock_cache_stats_remote(stats));
+}
