@@ -10,6 +10,7 @@ static const struct {
 	int (*run)(struct cli *cli, int argc, char *const *argv);
 	const char *help;
 } commands[] = {
+	{ "run", command_run, "run a program that uses hipRTC, with faster compiles" },
 	{ "compile", command_compile, "compile HIP source to HSACO" },
 	{ "cache", command_cache, "show, verify, trim or clear the compile cache" },
 	{ "kernels", command_kernels, "build, list and find the system's kernels" },
@@ -27,7 +28,7 @@ enum {
 static void print_help(void)
 {
 	puts("Usage: therock COMMAND [OPTION...]\n\n"
-	     "Compiles HIP source, and checks and mends binaries and wheels that use ROCm.\n\n"
+	     "Compiles HIP source, and checks and repairs binaries and wheels that use ROCm.\n\n"
 	     "Commands:");
 	for (size_t i = 0; i < COMMANDS; i++)
 		printf("  %-9s%s\n", commands[i].name, commands[i].help);
@@ -35,6 +36,7 @@ static void print_help(void)
 	     "  -h, --help  show this help; 'therock COMMAND --help' shows a command's\n"
 	     "  --version   show libtherock's version\n\n"
 	     "Examples:\n"
+	     "  therock run --stats -- python train.py\n"
 	     "  therock compile -a gfx90a saxpy.hip -o saxpy.hsaco\n"
 	     "  therock check build/ext.so\n"
 	     "  therock wheel repair -d wheelhouse dist/*.whl");

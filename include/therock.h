@@ -12,6 +12,7 @@
 #include <libtherock/compile.h>
 #include <libtherock/core.h>
 #include <libtherock/doctor.h>
+#include <libtherock/drop-in.h>
 #include <libtherock/hsaco.h>
 #include <libtherock/inspect.h>
 #include <libtherock/install.h>

@@ -107,7 +107,10 @@ _therock() {
 	options=$(_therock_options)$'\n--rocm= DIR\n--sysroot= DIR'
 
 	for word in "${words[@]:1:${#words[@]}-2}"; do
-		if [[ -n $waiting ]]; then
+		if [[ -n $raw || ${operands[*]:0:1} == run && ${#operands[@]} -gt 1 ]]; then
+			raw=yes
+			operands+=("$word")
+		elif [[ -n $waiting ]]; then
 			waiting=
 		elif [[ $word == -- ]]; then
 			raw=yes
@@ -122,7 +125,10 @@ _therock() {
 		fi
 	done
 
-	if [[ -n $raw ]]; then
+	if [[ ${operands[*]} == run && $cur != -* ]]; then
+		_therock_offer '' < <(compgen -c -- "$cur")
+		compopt -o default
+	elif [[ -n $raw || ${operands[*]} == 'run '* ]]; then
 		compopt -o default
 	elif [[ -n $waiting ]]; then
 		_therock_value "$waiting" "$(_therock_value_of "$waiting")"

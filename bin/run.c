@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: MIT */
+/* therock run: a command, with its hipRTC calls served by the drop-in. */
+#include "commands.h"
+#include "drop-in/names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As a shell's. */
+enum {
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL = 128,
+};
+
+struct stats {
+	uint64_t counts[DROP_IN_OUTCOMES];
+	uint64_t total;
+	uint64_t saved_ms;
+	therock_list *reasons; /* for bypassing, each once */
+};
+
+enum {
+	MAX_REASONS = 5
+};
+
+static void print_variables(struct cli *cli, const therock_list *variables)
+{
+	json_object *const object = cli->json ? cli_json_object(cli) : NULL;
+
+	for (const char *const *variable = therock_list_items(variables); *variable; variable++) {
+		const size_t length = strcspn(*variable, "=");
+		char *const name = cli_need(cli, strndup(*variable, length));
+
+		if (object)
+			cli_json_set_text(cli, object, name, *variable + length + 1);
+		else
+			cli_result(*variable);
+		free(name);
+	}
+	if (object)
+		cli_json_print(cli, object);
+}
+
+/* Returns only if the command cannot start. */
+static int become(const struct cli *cli, char *const *command)
+{
+	execvp(command[0], command);
+
+	const int error = errno;
+	cli_say(cli, "cannot run %s: %s", command[0], strerror(error));
+	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* Gives the command's wait status. A signal that a process sends to us is passed on to it. */
+static int supervise(const struct cli *cli, char *const *command)
+{
+	static const int signals[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+				       SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
+	sigset_t watched;
+	sigset_t before;
+	int status = 0;
+
+	sigemptyset(&watched);
+	for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+		sigaddset(&watched, signals[i]);
+	sigprocmask(SIG_BLOCK, &watched, &before);
+
+	const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+	const pid_t child = fork();
+	if (child == 0) {
+		signal(SIGCHLD, on_child);
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		_exit(become(cli, command));
+	}
+	if (child < 0) {
+		cli_say(cli, "cannot run %s: %s", command[0], strerror(errno));
+		return W_EXITCODE(EXIT_CANNOT_RUN, 0);
+	}
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		siginfo_t info;
+		const int number = sigwaitinfo(&watched, &info);
+
+		/* The terminal's own signals have reached the command too. */
+		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+			kill(child, number);
+	}
+	return status;
+}
+
+/* Ends as the command did, so that a shell sees the same. */
+static int exit_status(int status)
+{
+	sigset_t set;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	raise(WTERMSIG(status));
+	return EXIT_SIGNAL + WTERMSIG(status);
+}
+
+static void add_reason(struct cli *cli, therock_list *reasons, const char *reason)
+{
+	for (const char *const *known = therock_list_items(reasons); *known; known++)
+		if (strcmp(*known, reason) == 0)
+			return;
+	if (therock_list_count(reasons) < MAX_REASONS)
+		cli_check(cli, therock_list_add(cli->ctx, reasons, reason));
+}
+
+static void count_line(struct cli *cli, struct stats *stats, char *line)
+{
+	const char *const word = strsep(&line, " ");
+	const char *const saved = strsep(&line, " ");
+	const char *const detail = strsep(&line, "\n");
+
+	for (enum drop_in_outcome outcome = 0; detail && outcome < DROP_IN_OUTCOMES; outcome++) {
+		if (strcmp(word, drop_in_outcome_text(outcome)) != 0)
+			continue;
+		stats->total++;
+		stats->counts[outcome]++;
+		stats->saved_ms += strtoull(saved, NULL, 10);
+		if (outcome == DROP_IN_BYPASSED)
+			add_reason(cli, stats->reasons, detail);
+		if (cli->verbose)
+			cli_say(cli, "%s: %s", word, detail);
+	}
+}
+
+static void print_json(struct cli *cli, const struct stats *stats)
+{
+	json_object *const object = cli_json_object(cli);
+
+	cli_json_set_number(cli, object, "compiles", stats->total);
+	cli_json_set_number(cli, object, "hits", stats->counts[DROP_IN_HIT]);
+	cli_json_set_number(cli, object, "failed", stats->counts[DROP_IN_FAILED]);
+	cli_json_set_number(cli, object, "crashed", stats->counts[DROP_IN_CRASHED]);
+	cli_json_set_number(cli, object, "bypassed", stats->counts[DROP_IN_BYPASSED]);
+	cli_json_set_number(cli, object, "saved_ms", stats->saved_ms);
+	json_object_object_add(object, "bypass_reasons", cli_json_list(cli, stats->reasons));
+	/* Standard output is the command's. */
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	cli_json_print(cli, object);
+	fflush(stdout);
+}
+
+static void print_text(struct cli *cli, const struct stats *stats)
+{
+	const uint64_t hits = stats->counts[DROP_IN_HIT];
+
+	for (const char *const *reason = therock_list_items(stats->reasons); *reason; reason++)
+		cli_say(cli, "left to hipRTC: %s", *reason);
+	fprintf(stderr, "%s: %" PRIu64 " compile%s, %" PRIu64 " cache hit%s", cli->program,
+		stats->total, stats->total == 1 ? "" : "s", hits, hits == 1 ? "" : "s");
+	for (enum drop_in_outcome outcome = DROP_IN_FAILED; outcome < DROP_IN_OUTCOMES; outcome++)
+		if (stats->counts[outcome])
+			fprintf(stderr, ", %" PRIu64 " %s", stats->counts[outcome],
+				drop_in_outcome_text(outcome));
+	fprintf(stderr, ", about %.1f s saved\n", (double)stats->saved_ms / 1000);
+}
+
+static void report(struct cli *cli, FILE *log)
+{
+	struct stats stats = { 0 };
+	char *line = NULL;
+	size_t size = 0;
+
+	cli_check(cli, therock_list_new(cli->ctx, &stats.reasons));
+	while (getline(&line, &size, log) > 0)
+		count_line(cli, &stats, line);
+	free(line);
+	if (cli->json)
+		print_json(cli, &stats);
+	else
+		print_text(cli, &stats);
+	therock_list_free(stats.reasons);
+}
+
+/* Every process of the command appends to one file. */
+static int run_with_stats(struct cli *cli, char *const *command)
+{
+	const char *const tmpdir = therock_ctx_getenv(cli->ctx, "TMPDIR");
+	char *const dir = realpath(tmpdir ? tmpdir : "/tmp", NULL);
+	char *const path = cli_format(cli, "%s/therock-run.XXXXXX", dir ? dir : "/tmp");
+	const int fd = mkostemp(path, O_CLOEXEC);
+	FILE *const log = fd < 0 ? NULL : fdopen(fd, "r");
+
+	free(dir);
+	if (!log || setenv(DROP_IN_LOG, path, 1) != 0) {
+		cli_say(cli, "there will be no statistics: cannot make %s: %s", path,
+			strerror(errno));
+		free(path);
+		return become(cli, command);
+	}
+
+	const int status = supervise(cli, command);
+	unlink(path);
+	free(path);
+	report(cli, log);
+	fclose(log);
+	return exit_status(status);
+}
+
+/* Our options end at "--" or at the first other word, so the command keeps its own. */
+static int count_own_arguments(struct cli *cli, int argc, char *const *argv)
+{
+	int count = 1;
+
+	for (; count < argc && argv[count][0] == '-' && strcmp(argv[count], "--") != 0; count++)
+		if (strncmp(argv[count], "--rocm", strlen("--rocm")) == 0 ||
+		    strncmp(argv[count], "--sysroot", strlen("--sysroot")) == 0)
+			cli_usage(cli,
+				  "run takes no %.*s: it uses the hipRTC that the command loads",
+				  (int)strcspn(argv[count], "="), argv[count]);
+	return count;
+}
+
+int command_run(struct cli *cli, int argc, char *const *argv)
+{
+	bool stats = false;
+	bool print_env = false;
+	const struct cli_option options[] = {
+		{ "--stats", .flag = &stats,
+		  .help = "end with the compiles, the cache hits and the time saved" },
+		{ "--print-env", .flag = &print_env,
+		  .help = "run nothing; print the variables that do the same" },
+		{ 0 },
+	};
+	const struct cli_syntax syntax = {
+		.name = "therock run",
+		.usage = "[--stats] -- COMMAND [ARGUMENT...]\n"
+			 "       therock run --print-env",
+		.about =
+			"Runs a program that uses hipRTC, unchanged, with its compiles cached, precompiled\n"
+			"and in parallel. The exit status is the command's.",
+		.examples = "  therock run --stats -- python train.py\n"
+			    "  therock run --print-env > therock.env",
+		.options = options,
+	};
+	const int own = count_own_arguments(cli, argc, argv);
+	char *const *const command = argv + own + (own < argc && strcmp(argv[own], "--") == 0);
+	therock_list *variables = NULL;
+
+	cli_parse(cli, &syntax, own, argv);
+	if (print_env && (stats || *command))
+		cli_usage(cli, "--print-env runs nothing, so it takes no command and no --stats");
+	if (!print_env && !*command)
+		cli_usage(cli, "a command is needed, as in 'therock run -- python train.py'");
+
+	cli_check(cli, therock_drop_in_variables(cli->ctx, &variables));
+	if (print_env) {
+		print_variables(cli, variables);
+		therock_list_free(variables);
+		return EXIT_SUCCESS;
+	}
+	for (const char *const *variable = therock_list_items(variables); *variable; variable++)
+		if (putenv(cli_need(cli, strdup(*variable))) != 0)
+			cli_need(cli, NULL);
+	therock_list_free(variables);
+	return stats ? run_with_stats(cli, command) : become(cli, command);
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# therock run, as a command. tests/drop-in has the library that it preloads.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; the commands expand their own variables
+
+load ../support/common
+
+setup() {
+	isolate
+	unset LD_PRELOAD
+	[[ -e $TEST_BUILD/.libs/libtherock.so.0 ]] || skip "the shared library was not built"
+}
+
+@test "the command gets its arguments, input and output, and gives the exit status" {
+	for stats in '' --stats; do
+		run -7 --separate-stderr therock run $stats -- sh -c 'cat; echo "$@"; exit 7' - --stats '-- x' <<<in
+		same "$output" $'in\n--stats -- x'
+		same "$(therock run $stats echo -v --help)" "-v --help"
+		refused 127 "cannot run no-such-command: No such file" therock run $stats -- no-such-command
+		refused 126 "cannot run /: Permission denied" therock run $stats -- /
+	done
+}
+
+@test "--stats ends with one line on stderr, or with JSON, and leaves no file" {
+	need jq
+	local script='printf "hit 1200 a\ncompiled 300 b\nbypassed 0 why\nbypassed 0 why\nnoise\n" >>"$THEROCK_RUN_LOG"'
+	run -0 --separate-stderr therock run --stats -- true
+	same "$output|$stderr" "|therock: 0 compiles, 0 cache hits, about 0.0 s saved"
+	run -0 --separate-stderr therock run --stats -- sh -c "$script"
+	same "$stderr" $'therock: left to hipRTC: why\ntherock: 4 compiles, 1 cache hit, 2 bypassed, about 1.5 s saved'
+	run -0 --separate-stderr therock run --stats --json -- sh -c "$script"
+	same "$output|$(jq -c '[.compiles, .hits, .saved_ms, .bypass_reasons]' <<<"$stderr")" '|[4,1,1500,["why"]]'
+	silent ls -A "$TMPDIR"
+}
+
+@test "--stats passes a signal on, and ends by the signal that ended the command" {
+	run -3 therock run --stats -- sh -c 'trap "exit 3" TERM; kill $PPID; while :; do sleep 0.05; done'
+	has "$output" "0 compiles"
+	run -143 therock run --stats -- sh -c 'kill $$'
+	has "$output" "0 compiles"
+}
+
+@test "--print-env gives what the command gets, keeps other preloads, and never repeats itself" {
+	need jq
+	local line
+	line=$(therock run --print-env)
+	same "LD_PRELOAD=$(therock run -- printenv LD_PRELOAD)" "$line"
+	same "LD_PRELOAD=$(therock run --print-env --json | jq -r .LD_PRELOAD)" "$line"
+	same "$(therock run -- therock run --print-env)" "$line"
+	same "$(ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD='libm.so.6 libdl.so.2' therock run --print-env)" \
+		"LD_PRELOAD=libm.so.6:libdl.so.2:${line#*=}"
+}
+
+@test "an installed copy preloads its own file, from a path with a space too" {
+	cp -a "$TEST_PREFIX" 'a b'
+	has "$('a b/bin/therock' run -- cat /proc/self/maps)" "$PWD/a b/"
+	mv 'a b' a:b
+	refused 1 "would split this path" a:b/bin/therock run -- true
+	mv a:b ab
+	has "$(ab/bin/therock run --print-env)" "LD_PRELOAD=$PWD/ab/"
+	find ab -name libtherock-drop-in.so -delete
+	refused 1 "the drop-in is not installed" ab/bin/therock run -- true
+}
+
+@test "wrong usage is refused" {
+	refused 2 "a command is needed" therock run
+	refused 2 "a command is needed" therock run --stats --
+	refused 2 "takes no command" therock run --print-env -- true
+	refused 2 "the hipRTC that the command loads" therock run --rocm /usr -- true
+	refused 2 "--stat" therock run --statz -- true
+}
