@@ -36,6 +36,22 @@ therock_status therock_core_subdir(therock_ctx *ctx, const char *library, const 
 	return THEROCK_OK;
 }
 
+therock_status therock_merge_needs_unknown(therock_ctx *ctx, const struct therock_merge *merge,
+					   bool *needs)
+{
+	*needs = false;
+	EACH(library, &merge->needed) {
+		const char *wheel;
+		const char *subdir;
+
+		TRY(therock_library_home(ctx, library, &wheel, &subdir));
+		/* Only the devel wheel has the names without a version. */
+		*needs |=
+			!wheel || strcmp(wheel, "devel") == 0 || therock_ends_with(library, ".so");
+	}
+	return THEROCK_OK;
+}
+
 /* Whether an entry is the lib directory of ROCm's core wheel, or of a whole install. */
 static bool is_core_lib(const char *entry)
 {

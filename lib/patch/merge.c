@@ -9,7 +9,6 @@
 #include "core/path.h"
 #include "core/text.h"
 #include "elf/runpath.h"
-#include "install/hint.h"
 #include "install/sdk.h"
 
 #include <fnmatch.h>
@@ -121,6 +120,12 @@ static therock_status is_in_a_site(therock_ctx *ctx, const struct therock_merge 
 	return is_near_site(ctx, merge, site, sites, in_site);
 }
 
+/* Whether the old list may have served a library that the profile does not find. */
+static bool may_need_more(const struct work *work)
+{
+	return work->needs_unknown || work->merge->inherited;
+}
+
 static bool is_devel(const char *entry)
 {
 	return therock_sdk_kind(entry) == THEROCK_SDK_DEVEL;
@@ -139,7 +144,7 @@ static therock_status decide_relative_rocm(therock_ctx *ctx, const struct work *
 	else if (!in_site)
 		*outcome = DROP_WRONG_DEPTH;
 	else
-		*outcome = is_devel(entry) && !work->needs_unknown ? DROP_DEVEL : KEEP_AMONG;
+		*outcome = is_devel(entry) && !may_need_more(work) ? DROP_DEVEL : KEEP_AMONG;
 	return THEROCK_OK;
 }
 
@@ -162,7 +167,7 @@ static therock_status decide_relative(therock_ctx *ctx, const struct work *work,
 				 &plausible));
 	if (therock_runpath_in_build_dir(entry))
 		*outcome = DROP_BUILD;
-	else if (!(work->needs_unknown || work->merge->inherited) || !plausible)
+	else if (!may_need_more(work) || !plausible)
 		*outcome = DROP_UNUSED;
 	return THEROCK_OK;
 }
@@ -247,8 +252,8 @@ static therock_status add_moved(therock_ctx *ctx, struct work *work, const char 
 	AUTO_FREE char *moved = NULL;
 	enum outcome its;
 
-	if (!rest || !work->relative || is_devel(entry) || *outcome == DROP_FORMER ||
-	    !(therock_leads_to_rocm(entry) || work->needs_unknown || work->merge->inherited ||
+	if (!rest || !work->relative || *outcome == DROP_FORMER ||
+	    !(therock_leads_to_rocm(entry) || may_need_more(work) ||
 	      therock_list_has(&work->merge->in_use, entry)))
 		return THEROCK_OK;
 	EACH(site, &work->merge->sites) {
@@ -284,16 +289,7 @@ static therock_status start(therock_ctx *ctx, struct work *work)
 	work->relative = !merge->profile.count;
 	EACH(entry, &merge->profile)
 		work->relative |= origin_length(entry) > 0;
-	EACH(library, &merge->needed) {
-		const char *wheel;
-		const char *subdir;
-
-		TRY(therock_library_home(ctx, library, &wheel, &subdir));
-		/* Only the devel wheel has the names without a version. */
-		work->needs_unknown |=
-			!wheel || strcmp(wheel, "devel") == 0 || therock_ends_with(library, ".so");
-	}
-	return THEROCK_OK;
+	return therock_merge_needs_unknown(ctx, merge, &work->needs_unknown);
 }
 
 static therock_status assemble(therock_ctx *ctx, const struct work *work, therock_list *list)

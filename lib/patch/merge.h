@@ -48,6 +48,10 @@ therock_status therock_core_subdir(therock_ctx *ctx, const char *library, const 
 /* Whether the loader searches a directory with no entry for it. */
 bool therock_is_default_dir(const char *dir);
 
+/* Whether the file needs a library that a profile for ROCm may not find. */
+therock_status therock_merge_needs_unknown(therock_ctx *ctx, const struct therock_merge *merge,
+					   bool *needs);
+
 /* Appends the entries of merge->profile, each with those below it that the file needs. */
 therock_status therock_merge_extend_profile(therock_ctx *ctx, const struct therock_merge *merge,
 					    therock_list *entries);

@@ -3,6 +3,7 @@
 #include "core/file.h"
 #include "core/output.h"
 #include "core/path.h"
+#include "core/text.h"
 #include "elf/runpath.h"
 #include "patch/attributes.h"
 #include "patch/merge.h"
@@ -59,8 +60,28 @@ static therock_status find_sites(therock_ctx *ctx, struct therock_merge *merge)
 	return THEROCK_OK;
 }
 
+/*
+ * A library with no list may find another package's through the DT_RPATH of whatever loads it. A
+ * DT_RUNPATH would end that.
+ */
+static therock_status choose_tag(therock_ctx *ctx, const struct therock_rewrite *file,
+				 const struct therock_merge *merge, therock_dtags *dtags)
+{
+	bool for_rocm = false;
+	bool inherits = false;
+
+	EACH(entry, &merge->profile)
+		for_rocm |= therock_leads_to_rocm(entry);
+	if (for_rocm && !*dtags && !file->links.runpath && !file->links.rpath &&
+	    therock_after(therock_path_base(file->elf.name), "lib"))
+		TRY(therock_merge_needs_unknown(ctx, merge, &inherits));
+	*dtags = inherits ? THEROCK_DTAGS_RPATH : *dtags;
+	return THEROCK_OK;
+}
+
 static therock_status apply_profile(therock_ctx *ctx, const struct therock_rewrite *file,
-				    const struct request *request, therock_patch *patch)
+				    const struct request *request, therock_patch *patch,
+				    therock_dtags *dtags)
 {
 	const char *const path = file->elf.name;
 	const bool dry_run = request->options.flags & THEROCK_PATCH_DRY_RUN;
@@ -74,7 +95,9 @@ static therock_status apply_profile(therock_ctx *ctx, const struct therock_rewri
 	TRY(therock_list_add_all(ctx, &merge.old, therock_list_items(&patch->old_entries)));
 	TRY(find_sites(ctx, &merge));
 	TRY(therock_merge_probe(ctx, path, &merge, &report));
-	merge.inherited = !file->links.runpath && merge.needed.count;
+	merge.inherited =
+		!file->links.runpath && *dtags != THEROCK_DTAGS_RUNPATH && merge.needed.count;
+	TRY(choose_tag(ctx, file, &merge, dtags));
 	TRY(therock_merge_lists(ctx, &merge, &patch->new_entries, &patch->dropped));
 	return therock_merge_note_lost(ctx, path, report, &patch->new_entries, &patch->dropped);
 }
@@ -179,15 +202,17 @@ static therock_status run(therock_ctx *ctx, const char *path, const struct reque
 	const therock_patch_options *const options = &request->options;
 	AUTO_CLOSE int fd = -1;
 	AUTO_REWRITE struct therock_rewrite file = { 0 };
+	therock_dtags dtags = request->rpath.dtags;
 	struct stat status;
 	bool in_place;
 
 	TRY(therock_file_open(ctx, path, &fd, &status));
 	TRY(therock_rewrite_open(ctx, path, fd, &file));
 	TRY(therock_rewrite_entries(ctx, &file, &patch->old_entries));
-	TRY(options->mode == THEROCK_PATCH_PROFILE ? apply_profile(ctx, &file, request, patch)
-						   : apply_entries(ctx, options, patch));
-	TRY(therock_rewrite_plan(ctx, &file, &patch->new_entries, request->rpath.dtags));
+	TRY(options->mode == THEROCK_PATCH_PROFILE
+		    ? apply_profile(ctx, &file, request, patch, &dtags)
+		    : apply_entries(ctx, options, patch));
+	TRY(therock_rewrite_plan(ctx, &file, &patch->new_entries, dtags));
 	patch->changed = file.changed;
 	if (*file.list)
 		patch->dtags = file.tag == DT_RPATH ? THEROCK_DTAGS_RPATH : THEROCK_DTAGS_RUNPATH;

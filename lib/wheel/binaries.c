@@ -13,10 +13,6 @@
 /* The prefix's own name, so that a path which climbs out of it stays out. */
 #define ROOT "/prefix"
 
-enum {
-	MAX_RPATHS = 8 /* that one binary takes over from those that load it */
-};
-
 struct view {
 	const struct therock_wheel_binaries *binaries;
 	const struct therock_wheel_binary *binary;
@@ -308,7 +304,7 @@ static therock_status add_old(therock_ctx *ctx, const struct view *view,
 	TRY(therock_list_add_all(ctx, &merge->old, therock_list_items(&binary->entries)));
 	if (!binary->outside.count || !therock_wheel_binary_loses_rpath(view->binaries, binary))
 		return THEROCK_OK;
-	for (int i = 0; owner && i < MAX_RPATHS; i++, owner = owner->rpath_above)
+	for (int i = 0; owner && i < THEROCK_WHEEL_MAX_RPATHS; i++, owner = owner->rpath_above)
 		TRY(add_inherited(ctx, view, owner, &merge->old));
 	return THEROCK_OK;
 }
@@ -320,16 +316,17 @@ therock_status therock_wheel_binary_new_list(therock_ctx *ctx,
 					     therock_list *dropped)
 {
 	const struct view view = { binaries, binary };
+	const bool stays_rpath = binary->dtags == THEROCK_DTAGS_RPATH &&
+				 binaries->writing->rpath->dtags != THEROCK_DTAGS_RUNPATH;
 	AUTO_MERGE struct therock_merge merge = { .name = name,
 						  .rpath = binaries->writing->rpath,
 						  .depth = depth_of(&binary->entry->member) };
 
 	TRY(add_from_site(ctx, &view, "", &merge.sites));
 	TRY(therock_list_add_all(ctx, &merge.needed, therock_list_items(&binary->outside)));
-	if (binary->other_below && binary->dtags == THEROCK_DTAGS_RPATH)
+	if (binary->other_below && stays_rpath)
 		TRY(therock_list_add(ctx, &merge.needed, binary->other_below));
-	merge.inherited =
-		binary->dtags == THEROCK_DTAGS_RPATH && (binary->outside.count || binary->indirect);
+	merge.inherited = stays_rpath && (binary->outside.count || binary->indirect);
 	if (binary->direct)
 		TRY(add_profile(ctx, binaries, &view, &merge));
 	if (binary->direct || binary->other)

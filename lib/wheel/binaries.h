@@ -9,6 +9,9 @@
 /* In an added entry, this stands for the way from each binary to site-packages. */
 #define THEROCK_WHEEL_SITE_TOKEN "{site}"
 
+/* How many lists a binary takes over from those that load it, which may form a circle. */
+#define THEROCK_WHEEL_MAX_RPATHS 8
+
 struct therock_wheel_binary {
 	struct therock_wheel_entry *entry;
 	const char *file_name;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "wheel/claims.h"
+#include "check/packages.h"
 #include "core/file.h"
 #include "core/text.h"
 #include "wheel/needs.h"
@@ -53,11 +54,16 @@ static therock_status check_versions(therock_ctx *ctx, const struct therock_need
 	return THEROCK_OK;
 }
 
-/* Whether the system or the GPU platform has a library. */
+/* Whether the system, a host package or the GPU platform has a library. */
 static therock_status is_supplied(therock_ctx *ctx, const char *gpu_platform, const char *library,
 				  bool *supplied)
 {
+	AUTO_LIST therock_list patterns = { 0 };
+	const char *host;
+
+	TRY(therock_host_of_library(ctx, library, &host, &patterns));
 	TRY(therock_is_system_library(ctx, library, supplied));
+	*supplied |= host != NULL;
 	return *supplied ? THEROCK_OK
 			 : therock_wheel_comes_with(ctx, gpu_platform, library, supplied);
 }

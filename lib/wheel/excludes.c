@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The libraries that auditwheel must leave out. It follows them as this machine's loader would. */
 #include "check/checker.h"
+#include "check/packages.h"
 #include "core/path.h"
 #include "patch/merge.h"
 #include "wheel/layout-place.h"
@@ -25,6 +26,8 @@ static therock_status must_stay_out(therock_ctx *ctx, const struct search *searc
 {
 	const char *const name = therock_dependency_name(dependency);
 	const char *const path = therock_dependency_path(dependency);
+	AUTO_LIST therock_list patterns = { 0 };
+	const char *host;
 	bool of_system;
 
 	*out = false;
@@ -34,6 +37,8 @@ static therock_status must_stay_out(therock_ctx *ctx, const struct search *searc
 	TRY(therock_wheel_is_vendor_library(ctx, search->platform, name, out));
 	if (!*out && !path)
 		TRY(therock_wheel_comes_with(ctx, search->platform, name, out));
+	TRY(therock_host_of_library(ctx, name, &host, &patterns));
+	*out |= host != NULL;
 	*out |= path && strcmp(search->platform, "rocm") == 0 && therock_leads_to_rocm(path);
 	return THEROCK_OK;
 }

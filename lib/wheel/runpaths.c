@@ -194,6 +194,22 @@ static void relate_all(const struct therock_wheel_binaries *binaries)
 	}
 }
 
+/* A binary that takes over a list with the profile in it gets the profile for its own depth. */
+static void inherit_profile(const struct therock_wheel_binaries *binaries)
+{
+	for (size_t i = 0; i < binaries->count; i++) {
+		struct therock_wheel_binary *const binary = &binaries->items[i];
+		const struct therock_wheel_binary *owner = binary->rpath_above;
+
+		if (binary->fixed || !binary->outside.count ||
+		    !therock_wheel_binary_loses_rpath(binaries, binary))
+			continue;
+		for (int up = 0; owner && up < THEROCK_WHEEL_MAX_RPATHS;
+		     up++, owner = owner->rpath_above)
+			binary->direct |= owner->direct;
+	}
+}
+
 /*
  * A library with no list inherits the DT_RPATH of whatever loads it, and would stop if it got a
  * DT_RUNPATH. That may be a file of another package, if the library needs more than ROCm.
@@ -307,8 +323,11 @@ therock_status therock_runpaths_set(therock_ctx *ctx, const struct therock_runpa
 	TRY(start(ctx, &work));
 	for (size_t i = 0; i < binaries->count; i++)
 		TRY(read_binary(ctx, &work, &binaries->items[i]));
-	if (binaries->count)
+	if (binaries->count) {
 		relate_all(binaries);
+		inherit_profile(binaries);
+		relate_all(binaries);
+	}
 	for (size_t i = 0; i < binaries->count; i++) {
 		const struct therock_wheel_binary *const binary = &binaries->items[i];
 		const bool gets_added = adding && (binary->direct || binary->other);

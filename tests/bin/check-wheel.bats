@@ -35,10 +35,10 @@ extension() {
 venv-tarball /VENV/${SITE#*/}/rocm/lib/librocblas.so.4
 dist-packages /usr/local/lib/python3.12/dist-packages/_rocm_sdk_libraries/lib/librocblas.so.4
 opt-rocm /opt/rocm/lib/librocblas.so.4"
-	run -0 therock check "$wheel"
+	run -0 therock check --tree "$wheel"
 	has "$output" "in the layout opt-rocm:
     $HIP => /opt/rocm/lib/$HIP [runpath /opt/rocm/lib]"
-	same "$(ls -A "$TMPDIR")" ''
+	silent ls -A "$TMPDIR"
 }
 
 @test "a list that cannot reach ROCm's wheels is an error, whatever this machine has" {
@@ -92,6 +92,29 @@ opt-rocm /opt/rocm/lib/librocblas.so.4"
 	refused 1 'the site absent is not a directory' therock check --site=absent "$wheel"
 	touch venv/pyvenv.cfg
 	refused 2 'is a venv' therock check --site=venv "$wheel"
+}
+
+@test "--provided, --preload and --ignore hold for a wheel, in every layout" {
+	library host/torch/lib/libc10.so
+	extension pkg/ext.so "$HIP libc10.so" --depth=1
+	zip_tree "cp312-cp312-manylinux_2_28_$(uname -m)"
+	finds missing-library "$wheel"
+	healthy '--provided=libc10*' "$wheel"
+	healthy --preload=host/torch/lib/libc10.so "$wheel"
+	healthy --ignore=missing-library "$wheel"
+	local option
+	for option in '--provided=libc10*' --preload=host/torch/lib/libc10.so; do
+		same "$(ask '[.files[0].other_layouts[].libraries[] | select(.path)] | length' check "$option" "$wheel")" 8
+	done
+	zip_tree '' pkg/ext.so
+	healthy --ignore=missing-library,record-mismatch "$wheel"
+}
+
+@test "a library of ROCm that no wheel has is expected in /opt/rocm" {
+	extension pkg/ext.so libmigraphx.so.2 --depth=1
+	zip_tree
+	healthy "$wheel"
+	same "$(ask "$PATHS" check "$wheel")" /opt/rocm/lib/libmigraphx.so.2
 }
 
 @test "scripts and data land below the prefix" {
@@ -164,13 +187,13 @@ opt-rocm /opt/rocm/lib/librocblas.so.4"
 	library tree/pkg/ext.so
 	head -c 400 tree/pkg/ext.so >tree/pkg/cut.so
 	zip_tree
-	refused 1 "$wheel/pkg/cut.so is truncated" therock check "$wheel"
+	refused 1 "$wheel/pkg/cut.so is truncated" therock check --tree "$wheel"
 	has "$output" "$wheel/pkg/ext.so"
 	refused 1 "$wheel/pkg/cut.so is truncated" therock inspect "$wheel"
 	TMPDIR=$PWD/absent refused 1 'cannot make a directory' therock check "$wheel"
 	truncate -s -30 "$wheel"
 	refused 1 "$wheel" therock check "$wheel"
-	same "$(ls -A "$TMPDIR")" ''
+	silent ls -A "$TMPDIR"
 }
 
 @test "a reader that goes away leaves no temporary files" {
@@ -180,7 +203,7 @@ opt-rocm /opt/rocm/lib/librocblas.so.4"
 out, into = os.pipe()
 os.close(out)
 assert subprocess.run(["therock", "check", sys.argv[1]], stdout=into).returncode == -13' "$wheel"
-	same "$(ls -A "$TMPDIR")" ''
+	silent ls -A "$TMPDIR"
 }
 
 @test "pack and then check is clean, for random trees" {

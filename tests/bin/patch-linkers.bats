@@ -60,7 +60,7 @@ grows_and_adds() {
 	facts tool.pie >before
 	therock patch --set="$(long_list)" tool.pie
 	same "$(facts tool.pie)" "$(cat before)"
-	same "$(eu-elflint --gnu-ld -q tool.pie)" ""
+	silent eu-elflint --gnu-ld -q tool.pie
 }
 
 @test "a large .bss takes no room in the file" {

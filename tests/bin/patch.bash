@@ -59,7 +59,9 @@ runs() {
 }
 
 readable() {
-	same "$(readelf -aW "$1" 2>&1 >/dev/null)" ""
+	local said
+	said=$(readelf -aW "$1" 2>&1 >/dev/null)
+	same "$said" ""
 }
 
 # survives FILE [OUTPUT]: it runs, and so does what each strip makes of it.
@@ -69,7 +71,7 @@ survives() {
 	runs "$@"
 	for strip in strip llvm-strip eu-strip; do
 		echo "$strip $1"
-		same "$("$strip" -o "stripped-$1" "$1" 2>&1)" ""
+		silent "$strip" -o "stripped-$1" "$1"
 		runs "stripped-$1" "${@:2}"
 		same "$(search_list "stripped-$1")" "$(search_list "$1")"
 	done

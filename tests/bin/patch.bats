@@ -19,7 +19,7 @@ unchanged() {
 	cp "$3" .copy
 	refused "$1" "$2" therock patch "${@:3}"
 	cmp "$3" .copy
-	same "$(find . -name '.therock-tmp-*')" ""
+	silent find . -name '.therock-tmp-*'
 }
 
 @test "with a profile the sandbox's entries go and the wheel's come" {
@@ -58,6 +58,36 @@ unchanged() {
 		"$(echo '$ORIGIN/../../own' && therock-config --rpaths --format=list --depth=1)"
 }
 
+@test "an absolute entry stays if a library is found through it" {
+	mkdir own
+	library own/libown.so
+	cc -shared -fPIC f.c -o ext.so -Wl,--no-as-needed -Lown -lown "-Wl,--enable-new-dtags,-rpath,/unused:$PWD/own"
+	run -0 therock patch ext.so
+	has "$output" "dropped '/unused'"
+	has "$(ldd ext.so)" "$PWD/own/libown.so"
+}
+
+@test "a build directory that served is dropped with a note, whose advice works" {
+	mkdir build
+	library build/libown.so
+	cc -shared -fPIC f.c -o ext.so -Wl,--no-as-needed -Lbuild -lown "-Wl,-rpath,$PWD/build"
+	run -0 therock patch ext.so
+	has "$output" "libown.so was found through '$PWD/build'"
+	has "$(ldd ext.so)" "libown.so => not found"
+	therock patch "--add=$PWD/build" ext.so
+	has "$(ldd ext.so)" "$PWD/build/libown.so"
+}
+
+@test "a library with no list goes on inheriting the way to another package" {
+	mkdir torch
+	library torch/libc10.so
+	cc -shared -fPIC f.c -o libmid.so -Wl,--no-as-needed -Ltorch -lc10
+	cc -shared -fPIC f.c -o ext.so -Wl,--no-as-needed -L. -lmid '-Wl,--disable-new-dtags,-rpath,$ORIGIN:$ORIGIN/torch'
+	therock patch libmid.so
+	same "$(search_list libmid.so RPATH)" "$(expected_list rocm)"
+	has "$(ldd ./ext.so)" "torch/libc10.so"
+}
+
 @test "--set, --add and --remove do as they say" {
 	library ext.so /a:/b
 	therock patch --add=/c:/a --add=/d ext.so
@@ -74,10 +104,10 @@ unchanged() {
 	library ext.so /a --disable-new-dtags
 	therock patch ext.so
 	same "$(search_list ext.so RPATH)" "$(expected_list rocm)"
-	same "$(search_list ext.so)" ""
+	lacks "$(readelf -d ext.so)" RUNPATH
 	therock patch --dtags=runpath ext.so
 	same "$(search_list ext.so)" "$(expected_list rocm)"
-	same "$(search_list ext.so RPATH)" ""
+	lacks "$(readelf -d ext.so)" RPATH
 }
 
 @test "a repeat does not touch the file" {
@@ -135,6 +165,10 @@ unchanged() {
 	library ext.so
 	run -0 therock patch --set=/../lib ext.so
 	has "$output" "single quotes"
+	run -0 therock patch --set=lib ext.so
+	has "$output" "working directory"
+	therock patch --set='$ORIGIN/../lib' ext.so
+	therock check --strict ext.so
 }
 
 @test "options that conflict are refused" {
@@ -229,6 +263,13 @@ unchanged() {
 	unchanged 1 "limit of 256 KiB" ext.so "--add=/a$entry" "--add=/b$entry" "--add=/c$entry"
 }
 
+@test "the longest list that patch writes is one that check reads" {
+	library ext.so
+	therock patch "--set=$(seq -s: -f /d%g 4096)" ext.so
+	therock check --strict ext.so
+	unchanged 1 "limit of 4096 entries" ext.so --add=/one-more
+}
+
 @test "a file of 5 GB is patched in bounded memory, and keeps its holes" {
 	sources
 	build lib.so
@@ -246,7 +287,7 @@ unchanged() {
 		refused 1 "cannot write" bash -c "trap '' XFSZ; ulimit -f $limit; exec therock patch ext.so"
 		cmp ext.so original
 	done
-	same "$(find . -name '.therock-tmp-*')" ""
+	silent find . -name '.therock-tmp-*'
 }
 
 @test "kill -9 at any step leaves the old file or the new" {
@@ -259,7 +300,7 @@ unchanged() {
 		cp original ext.so
 		run -137 strace -o /dev/null -e "inject=$call:signal=KILL" therock patch ext.so
 		cmp -s ext.so original || cmp ext.so wanted
-		[[ $call == /^rename || $call == linkat ]] || same "$(find . -name '.therock-tmp-*')" ""
+		[[ $call == /^rename || $call == linkat ]] || silent find . -name '.therock-tmp-*'
 	done
 }
 

@@ -34,6 +34,15 @@ wrong() {
 	named 0.8.0.dev20260105+1a2b.rocm7-py3-none-any.whl --pure --version-suffix=.dev20260105+1A2b-rocm7
 }
 
+@test "--abi3 names the oldest Python" {
+	named 0.8.0-cp39-abi3-linux_x86_64.whl --abi3 --python-version=3.9 --platform-tag=linux_x86_64
+	named 0.8.0-cp32-abi3-win32.whl --abi3 --python-version=3.2 --platform-tag=win32
+	local given=(--name=p --wheel-version=1 --abi3)
+	wrong "the oldest Python" "${given[@]}"
+	wrong "no stable ABI" "${given[@]}" --python-version=3.13 --free-threaded
+	wrong "conflicts with --pure" "${given[@]}" --python-version=3.9 --pure
+}
+
 @test "a project's name is normalised" {
 	same "$(therock wheel name --name=JAX-rocm7._Plugin --wheel-version=1 --sdist)" jax_rocm7_plugin-1.tar.gz
 	has "$(therock wheel name --name=a --wheel-version=1 --sdist --json)" '"name": "a-1.tar.gz"'

@@ -129,6 +129,36 @@ Provides-Extra: dev-tools'
 	"${given[@]}" --python-version=3.11 "--platform-tag=$PLATFORM"
 }
 
+@test "pip installs an abi3 wheel into a later Python, and it holds no extension for one Python" {
+	need_python pip
+	binary stage/demo/ext.abi3.so ""
+	local given=(therock wheel pack stage --name=demo --wheel-version=1.0 --python-version=3.6 --abi3
+		"--platform-tag=$PLATFORM")
+	run -0 "${given[@]}"
+	same "$output" "./demo-1.0-cp36-abi3-$PLATFORM.whl"
+	therock check --strict "$output"
+	"$PYTHON" -m pip install -q --no-index --target=site "$output"
+	[[ -f site/demo/ext.abi3.so ]]
+	binary stage/demo/one.cpython-311-linux-gnu.so ""
+	refused 1 "extension for cp311, but the wheel's tag is cp36-abi3" "${given[@]}"
+}
+
+@test "a platform version that the binaries contradict gets a note with the true one" {
+	echo 'hip_6.2 { global: f; };' >hip.map
+	binary hip/libamdhip64.so.6 "" -Wl,--version-script=hip.map
+	echo 'int f(void); int g(void) { return f(); }' | cc -shared -fPIC -o stage/demo/ext.so -xc - -xnone hip/*.6
+	local version
+	for version in 5.7 6.1.3 7; do
+		run -0 --separate-stderr pack stage --gpu-platform=rocm "--platform-version=$version"
+		has "$stderr" "which rocm $version does not have"
+		has "$stderr" --platform-version=6.2
+	done
+	for version in 6 6.2 6.10.1; do
+		run -0 --separate-stderr pack stage --gpu-platform=rocm "--platform-version=$version"
+		same "$stderr" ""
+	done
+}
+
 @test "the bytes depend on neither times, zone, umask nor the number of cores" {
 	need taskset
 	binary stage/demo/ext.so /a

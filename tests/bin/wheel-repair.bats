@@ -28,7 +28,7 @@ rejected() {
 	(($# == 1)) || make_wheel "$WHEEL" tree "${@:2}"
 	refused 1 "$1" capped therock wheel repair "$WHEEL"
 	[[ ! -e wheelhouse ]]
-	same "$(ls -A "$TMPDIR")" ""
+	silent ls -A "$TMPDIR"
 }
 
 # listing COUNT: a wheel whose directory has that many members.
@@ -70,7 +70,7 @@ listing() {
 	repaired
 	has_list unpacked/demo.libs/libmid-4e5f6a7b.so 1 '$ORIGIN'
 	has_list unpacked/demo/both.so 1 '$ORIGIN/../demo.libs'
-	same "$(search_list unpacked/demo/both.so RUNPATH)" ""
+	lacks "$(readelf -d unpacked/demo/both.so)" RUNPATH
 	cmp {tree,unpacked}/demo/ext.so
 	place "$HIP" unpacked/_rocm_sdk_core/lib/libamdhip64.so.7
 	"$PYTHON" -c 'import ctypes; ctypes.CDLL("unpacked/demo/ext.so")'
@@ -104,6 +104,49 @@ listing() {
 	place unpacked/demo/libcore.so "$site/demo/libcore.so"
 	place "$HIP" "$site/_rocm_sdk_core/lib/libamdhip64.so.7"
 	venv/bin/tool
+}
+
+@test "a working entry into ROCm's wheels stays, and one that is dropped is reported" {
+	need jq
+	local core=site/_rocm_sdk_core/lib
+	binary $core/new/libnew.so.1 ""
+	place "$HIP" $core/libamdhip64.so.7
+	binary tree/demo/ext.so '/tmp/build:$ORIGIN/../_rocm_sdk_core/lib/new:$ORIGIN/../../_rocm_sdk_core/lib' \
+		"$HIP" $core/new/libnew.so.1
+	make_wheel "$WHEEL" tree
+	run -0 --separate-stderr therock wheel repair --json "$WHEEL"
+	same "$(jq -c '.wheels[0].dropped' <<<"$output")" \
+		'[{"member":"demo/ext.so","entries":["/tmp/build","$ORIGIN/../../_rocm_sdk_core/lib"]}]'
+	has "$stderr" "demo/ext.so: dropped '/tmp/build' (only the build machine"
+	has "$stderr" "ROCm is not there for a file at this depth"
+	loads_in site "wheelhouse/$WHEEL" demo/ext.so
+}
+
+@test "a library below the core's lib is found, though no old entry led there" {
+	local core=site/_rocm_sdk_core/lib
+	binary $core/llvm/lib/libomp.so ""
+	binary $core/host-math/lib/librocm-openblas.so.0 ""
+	binary $core/rocm_sysdeps/lib/librocm_sysdeps_z.so.1 ""
+	binary tree/demo/ext.so "" $core/*/lib/*
+	repaired
+	therock check --strict "wheelhouse/$WHEEL"
+	loads_in site "wheelhouse/$WHEEL" demo/ext.so
+}
+
+@test "an entry into the build's site-packages leads into the user's" {
+	binary site/torch/lib/libc10.so ""
+	binary tree/demo/ext.so /opt/python/lib/python3.12/site-packages/torch/lib site/torch/lib/libc10.so "$HIP"
+	place "$HIP" site/_rocm_sdk_core/lib/libamdhip64.so.7
+	repaired
+	loads_in site "wheelhouse/$WHEEL" demo/ext.so
+}
+
+@test "what the real loader loaded before repair, pack or patch, it loads afterwards" {
+	need ld
+	local job
+	for job in repair pack patch; do
+		"$PYTHON" "$TEST_SOURCE/tests/wheel/keeps-working.py" $job "${TEST_SEED:-0}" "${TEST_ROUNDS:-20}"
+	done
 }
 
 @test "a GPU code object is left alone, even with --all" {

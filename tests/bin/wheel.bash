@@ -41,6 +41,18 @@ unpack() {
 	mv .unpacking/* unpacked
 }
 
+# loads_in SITE WHEEL MEMBER: the real loader loads the member, once the wheel is unpacked in SITE.
+loads_in() {
+	"$PYTHON" -m zipfile -e "$2" "$1"
+	"$PYTHON" -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$PWD/$1/$3"
+}
+
+# Puts auditwheel, patchelf and a python with a recent "wheel" first on PATH.
+need_auditwheel() {
+	[[ -x ${TEST_CONDA_TOOLS-}/bin/auditwheel ]] || missing "auditwheel (TEST_CONDA_TOOLS)"
+	PATH=$TEST_CONDA_TOOLS/bin:$PATH
+}
+
 # members WHEEL EXPRESSION: a line for each member m, a zipfile.ZipInfo.
 members() {
 	"$PYTHON" -c "import sys, zipfile

@@ -114,13 +114,17 @@ def make_own(outside, absolute):
         connect(own[-1], outside + own[:-1] * 2, absolute)
     libraries = outside + own * 2
     for i in range(2):
-        own.append(Binary(SITE.joinpath(*["demo", "a", "b", "c"][: random.randint(0, 4)], f"e{i}.so")))
+        own.append(
+            Binary(SITE.joinpath(*["demo", "a", "b", "c"][: random.randint(0, 4)], f"e{i}.so"))
+        )
         connect(own[-1], libraries, absolute)
     return own
 
 
 def loading(binaries):
-    results = [subprocess.run(["./load", b.path], capture_output=True, check=False) for b in binaries]
+    results = [
+        subprocess.run(["./load", b.path], capture_output=True, check=False) for b in binaries
+    ]
     return {b.path: r.stdout if r.returncode else None for b, r in zip(binaries, results)}
 
 
@@ -138,7 +142,8 @@ def check_reported(binary, dropped):
 
 
 def patch(own, options):
-    for binary in own:
+    # One file does not show what it inherits; only repair and pack see the files that load it.
+    for binary in (binary for binary in own if binary.entries):
         place = [f"--for={binary.path.relative_to(SITE)}"] if "--for" in options else []
         report = json.loads(run("therock", "patch", "--json", *place, binary.path))
         check_reported(binary, report["files"][0]["dropped"])

@@ -24,10 +24,11 @@ def gather() -> dict[str, tuple[bytes, int]]:
     }
     texts = {
         "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
-        "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {'-'.join(tags)}\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: false\n"
+        + "".join(f"Tag: {tags[-3]}-{tags[-2]}-{tag}\n" for tag in tags[-1].split(".")),
     }
     for member, text in texts.items():
-        files[f"{info}/{member}"] = (text.encode(), 0o100644)
+        files.setdefault(f"{info}/{member}", (text.encode(), 0o100644))
     return files
 
 

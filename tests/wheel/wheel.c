@@ -4,6 +4,7 @@
 #include "core/list.h"
 #include "core/output.h"
 #include "wheel/archive.h"
+#include "wheel/manylinux.h"
 
 #include <stdio.h>
 
@@ -212,4 +213,34 @@ TEST(each_allocation_of_repair_may_fail)
 	packing.platform_version = "12";
 	CHECK_OK(pack(ctx, &rpath, &packing));
 	oom_sweep_leaky(repair_job, NULL);
+}
+
+/* Each line is a tag, an item, and whether auditwheel's policy of that name has the item. */
+TEST(the_manylinux_table_agrees_with_auditwheel)
+{
+	const char *const tools = getenv("TEST_CONDA_TOOLS");
+	char platform[64];
+	char item[64];
+	char allowed[4];
+	size_t count = 0;
+
+	if (!tools || access(tap_format("%s/bin/auditwheel", tools), X_OK) != 0)
+		tap_missing("auditwheel (TEST_CONDA_TOOLS)");
+	tap_shell(
+		"\"$TEST_CONDA_TOOLS/bin/python\" \"$TEST_SOURCE/tests/wheel/auditwheel-policy.py\" >facts");
+
+	FILE *const facts = fopen("facts", "r");
+	CHECK(facts);
+	for (; fscanf(facts, "%63s %63s %3s", platform, item, allowed) == 3; count++) {
+		struct therock_manylinux tag;
+
+		CHECK_OK(therock_manylinux_of(ctx, platform, &tag));
+		if ((strstr(item, ".so")
+			     ? therock_manylinux_has_library(&tag, item)
+			     : therock_manylinux_has_version(&tag, item)) != (*allowed == 'y'))
+			tap_fail(__FILE__, __LINE__, "for %s in %s, auditwheel says %s", item,
+				 platform, allowed);
+	}
+	fclose(facts);
+	CHECK(count > 1000);
 }
