@@ -201,8 +201,10 @@ EXTRA_DIST += \
 
 # Packages and the ABI
 
+ABI_BASELINES = lib/libtherock-0.1.0.abi
+
 # debian/ is laid over the tarball, and is not in it.
-EXTRA_DIST += bootstrap rpm/libtherock.spec rpm/libtherock.rpmlintrc lib/libtherock.abi \
+EXTRA_DIST += bootstrap rpm/libtherock.spec rpm/libtherock.rpmlintrc $(ABI_BASELINES) \
 	build-aux/compare-abi
 
 .PHONY: deb rpm check-packages check-upgrade check-abi update-abi
@@ -234,6 +236,7 @@ ABIDW = abidw --headers-dir $(srcdir)/include --drop-private-types --exported-in
 	--type-id-style hash .libs/libtherock.so
 check-abi: libtherock.la
 	$(MKDIR_P) generated && $(ABIDW) > generated/libtherock.abi
-	$(srcdir)/build-aux/compare-abi $(srcdir)/lib/libtherock.abi generated/libtherock.abi
+	for baseline in $(ABI_BASELINES); do \
+		$(srcdir)/build-aux/compare-abi $(srcdir)/$$baseline generated/libtherock.abi || exit; done
 update-abi: libtherock.la
-	$(ABIDW) > $(srcdir)/lib/libtherock.abi
+	$(ABIDW) > $(srcdir)/lib/libtherock-$(VERSION).abi
