@@ -1,6 +1,8 @@
 # rpm matches the start of a path, so /opt/rocm covers /opt/rocm-X.Y.Z.
 %global watched_dirs %{_datadir}/libtherock %{_sysconfdir}/libtherock %{_includedir}/hip/ %{_libdir}/rocm/llvm /opt/rocm
 %global watched_libraries %{_libdir}/libhiprtc %{_libdir}/libamdhip64.so.5 %{_libdir}/libamd_comgr
+# The drop-in is preloaded by its path, and nothing links to it.
+%global __provides_exclude_from ^%{_libdir}/libtherock0/
 %global build_kernels %{_bindir}/therock kernels build --trigger || :
 
 Name:           libtherock
@@ -104,6 +106,7 @@ fi
 %license COPYING
 %doc README.md
 %{_libdir}/libtherock.so.0{,.*}
+%{_libdir}/libtherock0/
 %{_libexecdir}/libtherock0/
 
 %files devel
@@ -139,6 +142,8 @@ fi
 %changelog
 * Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.2.0-1
 - Update to 0.2.0
+- Add the drop-in for hipRTC, and the helper for a cache shared through Redis
+- Build with hiredis, liblzma and xxHash, and without inih
 - Run the file triggers only for kernel manifests and ROCm's own files
 
 * Fri Dec 25 2026 libtherock maintainers <libtherock@example.org> - 0.1.0-1
