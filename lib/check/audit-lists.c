@@ -101,15 +101,15 @@ static therock_status report_entries(therock_ctx *ctx, const struct review *revi
 		const char *fix;
 	} kinds[] = {
 		{ &review->mangled, "mangled-origin", THEROCK_SEVERITY_ERROR,
-		  "what make or a shell left of $ORIGIN",
+		  "an entry in which make or a shell has damaged $ORIGIN",
 		  "link with $(therock-config --rpaths), whose response file needs no quoting, or "
-		  "mend the file with 'therock patch'" },
+		  "repair the file with 'therock patch'" },
 		{ &review->unsafe, "unsafe-path", THEROCK_SEVERITY_ERROR,
-		  "an empty or relative entry, which stands for a place in the working directory",
+		  "an empty or relative entry, so what is loaded depends on the working directory",
 		  "start it with $ORIGIN or a slash, or remove it with 'therock patch --set'; an "
 		  "unset variable or a stray colon leaves an empty one" },
 		{ &review->built, "build-path", THEROCK_SEVERITY_WARNING,
-		  "a sandbox, build tree or venv that other machines will not have",
+		  "an entry in a sandbox, build tree or venv that other machines will not have",
 		  "before the file ships, replace the list with 'therock patch' or 'therock wheel "
 		  "repair'" },
 	};
@@ -202,7 +202,8 @@ therock_status therock_audit_lists(therock_ctx *ctx, struct therock_audit *audit
 		return THEROCK_OK;
 	if (review.entries.count &&
 	    audit->checker->dtags == (old ? THEROCK_DTAGS_RUNPATH : THEROCK_DTAGS_RPATH))
-		TRY(MISMATCH(ctx, &review, "the list has the tag %s, not the one asked for",
+		TRY(MISMATCH(ctx, &review,
+			     "the list is stored as %s, not with the tag that was asked for",
 			     review.tag));
 	return compare_profile(ctx, &review);
 }

@@ -11,7 +11,7 @@
 
 #define CODE "missing-library"
 
-struct inquiry {
+struct miss {
 	struct therock_audit *audit;
 	const struct therock_edge *edge;
 	const char *asker;
@@ -21,17 +21,17 @@ struct inquiry {
 	char *fix;
 };
 
-static void clear_inquiry(struct inquiry *inquiry)
+static void clear_miss(struct miss *miss)
 {
-	therock_list_clear(&inquiry->searched);
-	therock_list_clear(&inquiry->others);
-	free(inquiry->cause);
-	free(inquiry->fix);
+	therock_list_clear(&miss->searched);
+	therock_list_clear(&miss->others);
+	free(miss->cause);
+	free(miss->fix);
 }
 
-static struct therock_view *view_of(const struct inquiry *inquiry)
+static struct therock_view *view_of(const struct miss *miss)
 {
-	return &inquiry->audit->checker->loader.view;
+	return &miss->audit->checker->loader.view;
 }
 
 /* Whether an entry would lead to dir, if it went up by another number of directories. */
@@ -45,21 +45,21 @@ static bool differs_in_depth(const char *entry, const char *dir)
 	return origin && therock_sdk_find(rest) && therock_ends_with(dir, rest);
 }
 
-static therock_status why_unreached(therock_ctx *ctx, const struct inquiry *inquiry,
+static therock_status why_unreached(therock_ctx *ctx, const struct miss *miss,
 				    const struct therock_node *dir, const char **why)
 {
-	const struct therock_object *const first = inquiry->audit->objects[0];
-	const struct therock_image *const asker = inquiry->edge->from->image;
+	const struct therock_object *const first = miss->audit->objects[0];
+	const struct therock_image *const asker = miss->edge->from->image;
 	const char *const list = asker->links.runpath ? asker->links.runpath : asker->links.rpath;
 	AUTO_LIST therock_list entries = { 0 };
 	bool inherited = false;
 	bool depth = false;
 
-	TRY(therock_entries_split(ctx, inquiry->asker, list, &entries));
+	TRY(therock_entries_split(ctx, miss->asker, list, &entries));
 	EACH(entry, &entries)
 		depth |= differs_in_depth(entry, dir->path);
 	for (size_t i = 0; first->places && i < first->places->count; i++)
-		inherited |= first->places->items[i].dir == dir && inquiry->edge->from != first;
+		inherited |= first->places->items[i].dir == dir && miss->edge->from != first;
 	if (inherited)
 		*why = "the checked file's list has that directory, but a RUNPATH is not "
 		       "inherited, and a library that has one inherits no RPATH";
@@ -81,54 +81,54 @@ static therock_status why_unreached(therock_ctx *ctx, const struct inquiry *inqu
 }
 
 /* Sets the fix if the library is one that a package such as torch loads for its extensions. */
-static therock_status advise_host(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status advise_host(therock_ctx *ctx, struct miss *miss)
 {
 	AUTO_LIST therock_list patterns = { 0 };
 	AUTO_FREE char *option = NULL;
 	const char *host;
 
-	TRY(therock_host_of_library(ctx, inquiry->edge->name, &host, &patterns));
+	TRY(therock_host_of_library(ctx, miss->edge->name, &host, &patterns));
 	if (!host)
 		return THEROCK_OK;
 	TRY(therock_list_join(ctx, &patterns, ",", &option));
 	TRY(therock_shell_word(ctx, option, &option));
-	return therock_sprintf(ctx, &inquiry->fix,
+	return therock_sprintf(ctx, &miss->fix,
 			       "%s supplies it, so do not bundle it: import %s first, and check "
 			       "with: therock check --provided=%s",
 			       host, host, option);
 }
 
-static therock_status explain_elsewhere(therock_ctx *ctx, struct inquiry *inquiry,
+static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
 					const struct therock_node *dir)
 {
-	const struct therock_object *const asker = inquiry->edge->from;
+	const struct therock_object *const asker = miss->edge->from;
 	AUTO_FREE char *package = NULL;
 	const char *why;
 
-	TRY(why_unreached(ctx, inquiry, dir, &why));
-	TRY(therock_checker_package_of(ctx, inquiry->audit->checker, asker->image->node, dir,
+	TRY(why_unreached(ctx, miss, dir, &why));
+	TRY(therock_checker_package_of(ctx, miss->audit->checker, asker->image->node, dir,
 				       &package));
 	if (!package) {
-		TRY(therock_sprintf(ctx, &inquiry->cause, ", but %s has it: %s", dir->path, why));
-		return therock_audit_advise_entry(ctx, inquiry->audit, asker, dir, &inquiry->fix);
+		TRY(therock_sprintf(ctx, &miss->cause, ", but %s has it: %s", dir->path, why));
+		return therock_audit_advise_entry(ctx, miss->audit, asker, dir, &miss->fix);
 	}
-	TRY(therock_sprintf(ctx, &inquiry->cause, ", but the package %s has it, in %s", package,
+	TRY(therock_sprintf(ctx, &miss->cause, ", but the package %s has it, in %s", package,
 			    dir->path));
-	TRY(advise_host(ctx, inquiry));
-	if (inquiry->fix)
+	TRY(advise_host(ctx, miss));
+	if (miss->fix)
 		return THEROCK_OK;
-	TRY(therock_audit_advise_entry(ctx, inquiry->audit, asker, dir, &inquiry->fix));
-	return therock_sprintf(ctx, &inquiry->fix, "require %s, and %s", package, inquiry->fix);
+	TRY(therock_audit_advise_entry(ctx, miss->audit, asker, dir, &miss->fix));
+	return therock_sprintf(ctx, &miss->fix, "require %s, and %s", package, miss->fix);
 }
 
-static therock_status look_elsewhere(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status look_elsewhere(therock_ctx *ctx, struct miss *miss)
 {
-	EACH(path, &inquiry->others) {
+	EACH(path, &miss->others) {
 		struct therock_candidate found;
 
-		TRY(therock_audit_try_dir(ctx, inquiry->audit, path, inquiry->edge->name, &found));
-		if (found.dir && !therock_list_has(&inquiry->searched, found.dir->path))
-			return explain_elsewhere(ctx, inquiry, found.dir);
+		TRY(therock_audit_try_dir(ctx, miss->audit, path, miss->edge->name, &found));
+		if (found.dir && !therock_list_has(&miss->searched, found.dir->path))
+			return explain_elsewhere(ctx, miss, found.dir);
 	}
 	return THEROCK_OK;
 }
@@ -142,152 +142,164 @@ static bool is_other_version(const char *wanted, const char *name)
 	       strcmp(wanted, name) != 0;
 }
 
-static therock_status try_version(therock_ctx *ctx, struct inquiry *inquiry, const char *path,
+static therock_status advise_link(therock_ctx *ctx, struct miss *miss, const char *dir,
 				  const char *name)
 {
-	const char *const wanted = inquiry->edge->name;
+	AUTO_FREE char *target = NULL;
+	AUTO_FREE char *link = NULL;
+
+	if (miss->edge->from->image->node->placed)
+		return therock_sprintf(ctx, &miss->fix, "name that file %s: a wheel holds no links",
+				       miss->edge->name);
+	TRY(therock_shell_word(ctx, name, &target));
+	TRY(therock_sprintf(ctx, &link, "%s/%s", dir, miss->edge->name));
+	TRY(therock_shell_word(ctx, link, &link));
+	return therock_sprintf(ctx, &miss->fix, "make the link that ldconfig would: ln -s %s %s",
+			       target, link);
+}
+
+static therock_status try_version(therock_ctx *ctx, struct miss *miss, const char *path,
+				  const char *name)
+{
+	const char *const wanted = miss->edge->name;
 	const char *const rest = therock_after(name, wanted);
 	struct therock_candidate found = { 0 };
 
-	if (!inquiry->cause && is_other_version(wanted, name))
-		TRY(therock_audit_try_dir(ctx, inquiry->audit, path, name, &found));
+	if (!miss->cause && is_other_version(wanted, name))
+		TRY(therock_audit_try_dir(ctx, miss->audit, path, name, &found));
 	if (!found.dir)
 		return THEROCK_OK;
-	TRY(therock_sprintf(ctx, &inquiry->cause, "; only another version is there: %s/%s", path,
+	TRY(therock_sprintf(ctx, &miss->cause, "; only another version is there: %s/%s", path,
 			    name));
 	if (rest && *rest == '.' && !therock_ends_with(wanted, ".so"))
-		return therock_sprintf(ctx, &inquiry->fix,
-				       "make the link %s to it, as ldconfig does", wanted);
-	return therock_sprintf(ctx, &inquiry->fix,
+		return advise_link(ctx, miss, path, name);
+	return therock_sprintf(ctx, &miss->fix,
 			       "install the release that has %s, or build %s against this one",
-			       wanted, inquiry->asker);
+			       wanted, miss->asker);
 }
 
-static therock_status look_for_versions(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status look_for_versions(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_system *const system = inquiry->audit->closure.system;
+	const struct therock_system *const system = miss->audit->closure.system;
 	AUTO_FREE char *path = NULL;
 
-	TRY(therock_list_add_all(ctx, &inquiry->searched, therock_list_items(&inquiry->others)));
-	EACH(place, &inquiry->searched) {
+	TRY(therock_list_add_all(ctx, &miss->searched, therock_list_items(&miss->others)));
+	EACH(place, &miss->searched) {
 		const therock_list *names = NULL;
 		struct therock_node *dir;
 
-		TRY(therock_view_find(ctx, view_of(inquiry), NULL, place, &dir));
-		if (therock_node_is(dir, S_IFDIR) && !inquiry->cause)
+		TRY(therock_view_find(ctx, view_of(miss), NULL, place, &dir));
+		if (therock_node_is(dir, S_IFDIR) && !miss->cause)
 			TRY(therock_view_names(ctx, dir, &names));
 		EACH(name, names)
-			TRY(try_version(ctx, inquiry, dir->path, name));
+			TRY(try_version(ctx, miss, dir->path, name));
 	}
-	for (size_t i = 0; i < system->cached_count && !inquiry->cause; i++) {
-		if (!is_other_version(inquiry->edge->name, system->cached[i].name))
+	for (size_t i = 0; i < system->cached_count && !miss->cause; i++) {
+		if (!is_other_version(miss->edge->name, system->cached[i].name))
 			continue;
-		TRY(therock_sprintf(ctx, &path, "%s%s", view_of(inquiry)->sysroot,
+		TRY(therock_sprintf(ctx, &path, "%s%s", view_of(miss)->sysroot,
 				    system->cached[i].path));
 		TRY(therock_path_dir(ctx, path, &path));
-		TRY(try_version(ctx, inquiry, path, system->cached[i].name));
+		TRY(try_version(ctx, miss, path, system->cached[i].name));
 	}
 	return THEROCK_OK;
 }
 
-static therock_status explain_passed_over(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status explain_passed_over(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_image *const image = inquiry->edge->foreign;
+	const struct therock_image *const image = miss->edge->foreign;
 	const struct therock_machine_name ours =
-		therock_machine_name(inquiry->audit->closure.system->abi);
+		therock_machine_name(miss->audit->closure.system->abi);
 
 	if (!image->is_elf) {
-		TRY(therock_sprintf(ctx, &inquiry->cause, ": %s", image->problem));
-		return therock_strdup(ctx, &inquiry->fix, "make that file readable");
+		TRY(therock_sprintf(ctx, &miss->cause, ": %s", image->problem));
+		return therock_strdup(ctx, &miss->fix, "make that file readable");
 	}
-	TRY(therock_sprintf(ctx, &inquiry->cause, ": %s is for %s, not %s", image->node->path,
+	TRY(therock_sprintf(ctx, &miss->cause, ": %s is for %s, not %s", image->node->path,
 			    therock_machine_name(image->abi).text, ours.text));
 	return therock_sprintf(
-		ctx, &inquiry->fix,
-		"install the library for %s, or name that machine's files with --sysroot=DIR",
+		ctx, &miss->fix,
+		"install the library for %s, or name that machine's files: therock check --sysroot=DIR",
 		ours.text);
 }
 
-static therock_status advise_rocm(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status advise_rocm(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_object *const asker = inquiry->edge->from;
-	const char *const name = inquiry->edge->name;
+	const struct therock_object *const asker = miss->edge->from;
+	const char *const name = miss->edge->name;
 	const therock_install *install = NULL;
 	AUTO_FREE char *hint = NULL;
 
 	if (asker->image->rocm)
-		TRY(therock_checker_install_at(ctx, inquiry->audit->checker, asker->origin,
-					       &install));
+		TRY(therock_checker_install_at(ctx, miss->audit->checker, asker->origin, &install));
 	if (!install)
-		TRY(therock_checker_install_for(ctx, inquiry->audit->checker, asker->image->node,
+		TRY(therock_checker_install_for(ctx, miss->audit->checker, asker->image->node,
 						&install));
 	if (therock_after(name + therock_library_stem_length(name), ".so"))
 		TRY(therock_hint_library(ctx, install, name, &hint));
 	if (!hint)
 		return therock_sprintf(
-			ctx, &inquiry->fix,
+			ctx, &miss->fix,
 			"that is auditwheel's name for a bundled copy; build %s again, "
 			"and give auditwheel the options of 'therock wheel excludes'",
-			inquiry->asker);
+			miss->asker);
 	if (asker->image->rocm || asker->image->links.runpath || asker->image->links.rpath)
-		return therock_strdup(ctx, &inquiry->fix, hint);
-	return therock_sprintf(ctx, &inquiry->fix, "link with $(therock-config --rpaths), and %s",
+		return therock_strdup(ctx, &miss->fix, hint);
+	return therock_sprintf(ctx, &miss->fix, "link with $(therock-config --rpaths), and %s",
 			       hint);
 }
 
-static therock_status give_general_fix(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status give_general_fix(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_system *const system = inquiry->audit->closure.system;
+	const struct therock_system *const system = miss->audit->closure.system;
 	const char *fix =
 		"install it, or add its directory to the RUNPATH with 'therock patch --add=DIR'";
 	AUTO_FREE char *rocm = NULL;
 
-	TRY(advise_host(ctx, inquiry));
-	if (inquiry->fix)
+	TRY(advise_host(ctx, miss));
+	if (miss->fix)
 		return THEROCK_OK;
-	TRY(therock_rocm_stem(ctx, inquiry->edge->name, &rocm));
-	if (strchr(inquiry->edge->name, '/'))
+	TRY(therock_rocm_stem(ctx, miss->edge->name, &rocm));
+	if (strchr(miss->edge->name, '/'))
 		fix = "give that library a SONAME and link again, so that only its name is recorded";
 	else if (!system->loader && !therock_abi_is_native(system->abi) &&
-		 !inquiry->edge->from->image->node->placed)
-		fix = "the file is for another machine: name that machine's files with "
-		      "--sysroot=DIR";
+		 !miss->edge->from->image->node->placed)
+		fix = "the file is for another machine: name that machine's files: "
+		      "therock check --sysroot=DIR";
 	else if (rocm)
-		return advise_rocm(ctx, inquiry);
-	else if (inquiry->audit->checker->loader.other_machine || inquiry->edge->barred)
+		return advise_rocm(ctx, miss);
+	else if (miss->audit->checker->loader.other_machine || miss->edge->barred)
 		fix = "put it in the wheel with 'auditwheel repair $(therock wheel excludes WHEEL) "
-		      "WHEEL'; if another package supplies it, check with --provided or --site";
-	return therock_strdup(ctx, &inquiry->fix, fix);
+		      "WHEEL'; if another package supplies it, use 'therock check --provided=NAME'";
+	return therock_strdup(ctx, &miss->fix, fix);
 }
 
-static therock_status find_cause(therock_ctx *ctx, struct inquiry *inquiry)
+static therock_status find_cause(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_edge *const edge = inquiry->edge;
+	const struct therock_edge *const edge = miss->edge;
 
 	if (!strchr(edge->name, '/')) {
-		TRY(therock_audit_searched_dirs(ctx, inquiry->audit, edge->from,
-						&inquiry->searched));
-		TRY(therock_audit_other_dirs(ctx, inquiry->audit, edge->from, edge->name,
-					     &inquiry->others));
-		TRY(look_elsewhere(ctx, inquiry));
+		TRY(therock_audit_searched_dirs(ctx, miss->audit, edge->from, &miss->searched));
+		TRY(therock_audit_other_dirs(ctx, miss->audit, edge->from, edge->name,
+					     &miss->others));
+		TRY(look_elsewhere(ctx, miss));
 	}
-	if (!inquiry->cause && edge->barred)
-		TRY(therock_sprintf(ctx, &inquiry->cause,
+	if (!miss->cause && edge->barred)
+		TRY(therock_sprintf(ctx, &miss->cause,
 				    ": this machine has %s, but the tag %s does not let a wheel "
 				    "count on it",
 				    edge->barred->node->path,
-				    inquiry->audit->checker->loader.policy->name));
-	if (!inquiry->cause && edge->foreign)
-		TRY(explain_passed_over(ctx, inquiry));
-	return inquiry->cause || strchr(edge->name, '/') ? THEROCK_OK
-							 : look_for_versions(ctx, inquiry);
+				    miss->audit->checker->loader.policy->name));
+	if (!miss->cause && edge->foreign)
+		TRY(explain_passed_over(ctx, miss));
+	return miss->cause || strchr(edge->name, '/') ? THEROCK_OK : look_for_versions(ctx, miss);
 }
 
 static therock_status report_edge(therock_ctx *ctx, struct therock_audit *audit,
 				  const struct therock_edge *edge)
 {
-	AUTO(clear_inquiry)
-	struct inquiry inquiry = { audit, edge, .asker = therock_object_name(edge->from) };
+	AUTO(clear_miss)
+	struct miss miss = { audit, edge, .asker = therock_object_name(edge->from) };
 	const char *const how = edge->opened_later ? "opened at run time" : "needed";
 
 	if (edge->refusal)
@@ -297,15 +309,15 @@ static therock_status report_edge(therock_ctx *ctx, struct therock_audit *audit,
 			edge->unmappable
 				? THEROCK_UNLOADABLE_FIX
 				: "replace or remove that file: the loader looks no further",
-			"%s, %s by %s, cannot be loaded: %s", edge->name, how, inquiry.asker,
+			"%s, %s by %s, cannot be loaded: %s", edge->name, how, miss.asker,
 			edge->refusal);
 	if (audit->report->finding_count < THEROCK_MAX_EXPLAINED)
-		TRY(find_cause(ctx, &inquiry));
-	if (!inquiry.fix)
-		TRY(give_general_fix(ctx, &inquiry));
-	return therock_report_add(ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR, inquiry.fix,
-				  "%s, %s by %s, is not found%s", edge->name, how, inquiry.asker,
-				  inquiry.cause ? inquiry.cause : "");
+		TRY(find_cause(ctx, &miss));
+	if (!miss.fix)
+		TRY(give_general_fix(ctx, &miss));
+	return therock_report_add(ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR, miss.fix,
+				  "%s, %s by %s, is not found%s", edge->name, how, miss.asker,
+				  miss.cause ? miss.cause : "");
 }
 
 static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *audit)
@@ -319,7 +331,7 @@ static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *
 	return therock_report_add(
 		ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR,
 		"install the C library that it was built for, or name that system's "
-		"files with --sysroot=DIR",
+		"files: therock check --sysroot=DIR",
 		"%s, the interpreter of %s, is not found", image->links.interpreter,
 		therock_object_name(audit->objects[0]));
 }

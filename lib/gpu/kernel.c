@@ -52,7 +52,7 @@ static therock_status too_many(therock_ctx *ctx, const struct reader *reader)
 {
 	return FAIL(ctx, THEROCK_E_LIMIT,
 		    "%s is past the limit of %d kernels or %d arguments in a file\n"
-		    "  leave out the kernels, with --no-kernels",
+		    "  it can still be read without its kernels",
 		    reader->code->name, MAX_KERNELS, MAX_ARGUMENTS);
 }
 
@@ -150,7 +150,7 @@ static therock_status read_notes(therock_ctx *ctx, struct reader *reader, uint64
 	if (offset > THEROCK_MAX_METADATA || size > THEROCK_MAX_METADATA - offset)
 		return FAIL(ctx, THEROCK_E_LIMIT,
 			    "%s has kernel metadata past the limit of its first 64 MiB\n"
-			    "  leave out the kernels, with --no-kernels",
+			    "  it can still be read without its kernels",
 			    reader->code->name);
 	errno = 0;
 

@@ -59,7 +59,8 @@ static therock_status step_zlib(therock_ctx *ctx, struct therock_stream *stream,
 	if (result == Z_MEM_ERROR)
 		return FAIL_MEMORY(ctx);
 	if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
-		return damaged(ctx, stream, zlib->msg ? zlib->msg : "it is not zlib's data");
+		return damaged(ctx, stream,
+			       zlib->msg ? zlib->msg : "its data is not in zlib's format");
 	in->pos = in->size - zlib->avail_in;
 	out->pos = out->size - zlib->avail_out;
 	stream->finished = result == Z_STREAM_END;

@@ -166,7 +166,7 @@ therock_status therock_closure_bind(therock_ctx *ctx, struct therock_closure *cl
 		const struct therock_object *const other = definer(closure, object, import);
 		if (closure->lookups > MAX_STEPS)
 			return FAIL(ctx, THEROCK_E_LIMIT,
-				    "%s: its symbols take more than the limit of %d steps to find",
+				    "%s: finding its symbols takes more than the limit of %d steps",
 				    closure->first->path, MAX_STEPS);
 		bound &= other != NULL;
 		if (other)

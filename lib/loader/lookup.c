@@ -183,7 +183,7 @@ static therock_status try_places(therock_ctx *ctx, struct search *search,
 	search->closure->steps += places->count + 1;
 	if (search->closure->steps > MAX_STEPS)
 		return FAIL(ctx, THEROCK_E_LIMIT,
-			    "%s: its libraries take more than the limit of %d tries to find",
+			    "%s: finding its libraries takes more than the limit of %d tries",
 			    search->closure->objects[0]->path, MAX_STEPS);
 	for (size_t i = 0; i < places->count && !is_over(search); i++) {
 		const struct therock_place *const place = &places->items[i];

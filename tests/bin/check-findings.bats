@@ -174,6 +174,29 @@ extension() {
 	run -1 therock check --strict ext.so
 }
 
+@test "the fixes for a bad list work" {
+	local entries code
+	library "$SITE/_rocm_sdk_core/lib/$HIP"
+	for entries in mangled-origin=RIGIN/../lib unsafe-path=lib build-path=/tmp/gone/lib; do
+		code=${entries%=*}
+		needing "$SITE/a/ext.so" $HIP -rpath "${entries#*=}"
+		finds "missing-library $code" "$SITE/a/ext.so"
+		has "$said" "'therock patch"
+		therock patch "$SITE/a/ext.so"
+		healthy --profile=rocm "$SITE/a/ext.so"
+		loads "$SITE/a/ext.so"
+	done
+}
+
+@test "missing-library: the link that ldconfig would make is advised, and works" {
+	library lib/libplain.so.1.2
+	needing ext.so libplain.so.1 -rpath '$ORIGIN/lib'
+	finds missing-library ext.so
+	apply_fix ln
+	healthy ext.so
+	loads ext.so
+}
+
 @test "build-path: not for a directory in use, a file in its own venv, or a shipped profile" {
 	local profile
 	[[ $PWD/ != */build[/-]* && $PWD/ != */_build/* ]] || skip "the tests run in a build tree"
