@@ -109,25 +109,18 @@ static void print_line(struct cli *cli, const struct line *line, therock_format 
 			"its entries");
 }
 
-static void print_bazel_list(struct cli *cli, const char *name, const char *first,
-			     const char *second)
-{
-	char *const text = cli_format(cli, "\n%s = %s%s%s", name, first ? first : "",
-				      first && second ? " + " : "", second ? second : "");
-
-	cli_result(text);
-	free(text);
-}
-
 /* A .bzl file. */
 static void print_bazel(struct cli *cli, const struct request *request, const struct line *line)
 {
-	cli_result("\"\"\"Flags for ROCm, written by therock-config.\"\"\"");
-	if (request->cflags)
-		print_bazel_list(cli, "ROCM_COPTS", line->texts[0], NULL);
-	if (request->libs || request->rpaths)
-		print_bazel_list(cli, "ROCM_LINKOPTS", request->libs ? line->texts[1] : NULL,
-				 line->texts[2]);
+	char *const text = cli_format(
+		cli,
+		"\"\"\"Linker flags for ROCm, written by therock-config.\"\"\"\n\n"
+		"ROCM_LINKOPTS = %s%s%s",
+		request->libs ? line->texts[1] : "", request->libs && request->rpaths ? " + " : "",
+		request->rpaths ? line->texts[2] : "");
+
+	cli_result(text);
+	free(text);
 }
 
 static void print_line_json(struct cli *cli, const struct line *line)
@@ -161,6 +154,11 @@ static int print_flags(struct cli *cli, const struct request *request)
 		cli_usage(cli,
 			  "--format=%s gives bare entries, which do not go with --cflags or --libs",
 			  formats[format]);
+	if (request->cflags && format == THEROCK_FORMAT_BAZEL)
+		cli_usage(
+			cli,
+			"--format=bazel does not go with --cflags: Bazel takes no headers from outside its tree\n"
+			"  link their directories into a repository, as the manual's Bazel example does");
 
 	const int status = cli_report(cli, compute_line(cli, request, format, &line));
 	if (status == EXIT_SUCCESS && cli->json)

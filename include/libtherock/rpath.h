@@ -22,7 +22,7 @@ typedef enum therock_format {
 	THEROCK_FORMAT_MAKE = 3,  /* quoted for make and for the shell */
 	THEROCK_FORMAT_LIST = 4,  /* one item a line */
 	THEROCK_FORMAT_COLON = 5, /* joined by colons */
-	THEROCK_FORMAT_BAZEL = 6, /* a Starlark list for linkopts or copts. Since 0.2.0. */
+	THEROCK_FORMAT_BAZEL = 6, /* a Starlark list for linkopts. Since 0.2.0. */
 } therock_format;
 
 typedef struct therock_rpath_options {

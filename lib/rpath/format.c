@@ -20,31 +20,16 @@ static therock_status check_fits(therock_ctx *ctx, const char *word, therock_for
 			    "'%s' has a space or a tab, which unquoted flags cannot hold\n"
 			    "  use the format rsp or shell",
 			    word);
+	/* Whether Bazel quotes a word in the linker's parameter file depends on its toolchain. */
+	if (format == THEROCK_FORMAT_BAZEL && strpbrk(word, " \t\f\v'\"\\"))
+		return FAIL(ctx, THEROCK_E_UNSUPPORTED,
+			    "'%s' has a space, a quote or a backslash, which Bazel cannot pass on\n"
+			    "  rename the directory, or reach it through a symbolic link",
+			    word);
 	if (format == THEROCK_FORMAT_COLON && strchr(word, ':'))
 		return FAIL(ctx, THEROCK_E_UNSUPPORTED,
 			    "'%s' has a colon, which a list joined by colons cannot hold", word);
 	return THEROCK_OK;
-}
-
-/*
- * Appends a string of Starlark for linkopts or copts. Bazel expands "Make" variables in each one,
- * and then splits it into words as a shell does.
- */
-static void put_bazel_word(struct therock_buffer *text, const char *word)
-{
-	const bool quoted = strpbrk(word, " \t\f\v'\"\\") != NULL;
-
-	therock_buffer_puts(text, quoted ? "\"'" : "\"");
-	for (const char *at = word; *at; at++) {
-		if (*at == '$')
-			therock_buffer_puts(text, "$$");
-		else if (*at == '\'')
-			therock_buffer_puts(text, "'\\\\''");
-		else
-			therock_buffer_printf(text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "",
-					      *at);
-	}
-	therock_buffer_puts(text, quoted ? "'\"" : "\"");
 }
 
 static therock_status bazel_list(therock_ctx *ctx, const therock_list *flags, char **text)
@@ -54,9 +39,11 @@ static therock_status bazel_list(therock_ctx *ctx, const therock_list *flags, ch
 	therock_buffer_puts(&list, "[\n");
 	for (size_t i = 0; i < therock_list_count(flags); i++) {
 		TRY(check_fits(ctx, flags->items[i], THEROCK_FORMAT_BAZEL));
-		therock_buffer_puts(&list, "    ");
-		put_bazel_word(&list, flags->items[i]);
-		therock_buffer_puts(&list, ",\n");
+		therock_buffer_puts(&list, "    \"");
+		/* Bazel expands "Make" variables in linkopts. */
+		for (const char *at = flags->items[i]; *at; at++)
+			therock_buffer_printf(&list, "%s%c", *at == '$' ? "$" : "", *at);
+		therock_buffer_puts(&list, "\",\n");
 	}
 	therock_buffer_puts(&list, "]");
 	return therock_buffer_finish(ctx, &list, text);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # therock-config: finding ROCm, its flags, and the machine's GPUs.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2046,SC2154 # flags must split; bats has subshells and variables
+# shellcheck disable=SC2016,SC2030,SC2031,SC2046,SC2086,SC2154 # flags must split; bats has subshells and variables
 
 load ../support/common
 load config
@@ -164,7 +164,7 @@ host_program() {
 }
 
 @test "--gpus reads sysfs in numeric order, and reports the override" {
-	same "$(config --gpus)" ""
+	silent config --gpus
 	gpu_node root 0 0 && gpu_node root 2 90010 && gpu_node root 10 110501 && gpu_node root 3 90402
 	same "$(config --gpus | xargs)" "gfx90a gfx942 gfx1151"
 	HSA_OVERRIDE_GFX_VERSION=10.3.0 refused 0 "GPU 2 is a gfx1151, but HSA_OVERRIDE_GFX_VERSION=10.3.0" config --gpus

@@ -206,3 +206,21 @@ $ORIGIN/_rocm_sdk_libraries/lib
 	refused 1 "cannot write the output" sh -c 'therock-config --rpaths --response-file=x >&-'
 	lacks "$(cat x)" -Wl
 }
+
+@test "the format bazel is a .bzl file, and refuses what Bazel cannot pass on" {
+	need /usr/bin/python3
+	therock-config --rpaths --format=bazel >flags.bzl
+	same "$(/usr/bin/python3 -c 'exec(open("flags.bzl").read()); print(*ROCM_LINKOPTS, sep="\n")')" \
+		"-Wl,--enable-new-dtags"$'\n'"$(expected_list rocm | sed 's/^/-Wl,-rpath,/; s/[$]/&&/')"
+	echo '/a b' >odd
+	refused 1 "which Bazel cannot pass on" therock-config --rpaths --profile=./odd --format=bazel
+	refused 2 "does not go with --cflags" therock-config --cflags --format=bazel
+}
+
+@test "the manual gives each profile's length" {
+	local profile
+	for profile in rocm rocm-multiarch rocm-portable oneapi; do
+		has "$(grep -m1 "^| \`$profile\`" "$TEST_SOURCE/docs/runpath.md")" \
+			"| $(therock-config --rpaths --profile=$profile --format=list | wc -l) |"
+	done
+}

@@ -1,29 +1,15 @@
 #!/usr/bin/env bats
 # Which ROCm the user means: build environments, prefix paths, parts of installs, the last places.
-# shellcheck disable=SC2030,SC2031,SC2154 # bats has subshells and variables
+# shellcheck disable=SC2030,SC2031,SC2086,SC2154 # bats has subshells and variables; SITE is one word
 
 load ../support/common
 load config
+load isolated-build
 
 # library OUT [FLAG...]
 library() {
 	mkdir -p "$(dirname "$1")"
 	cc -shared -xc /dev/null -xnone -o "$1" "${@:2}"
-}
-
-# A project that requires a wheel of ROCm, and whose backend only records the install that it gets.
-isolated_project() {
-	/usr/bin/python3 -c 'import pip, wheel, ensurepip' || missing "pip, wheel or venv"
-	wheels outer/$SITE 7.1 && wheels staged 7.2
-	printf 'Metadata-Version: 2.1\nName: rocm-sdk-core\nVersion: 7.2\n' >staged/rocm_sdk_core-7.2.dist-info/METADATA
-	printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >staged/rocm_sdk_core-7.2.dist-info/WHEEL
-	mkdir dist project
-	/usr/bin/python3 -m wheel pack staged -d dist
-	printf '%s\n' '[build-system]' 'requires = ["rocm-sdk-core"]' 'build-backend = "backend"' \
-		'backend-path = ["."]' >project/pyproject.toml
-	printf '%s\n' 'import os' 'def build_wheel(*arguments, **named):' \
-		"    os.system('therock-config --rocm-version >$PWD/chosen')" >project/backend.py
-	export VIRTUAL_ENV=$PWD/outer PIP_CONFIG_FILE=/dev/null PIP_NO_INDEX=1 PIP_FIND_LINKS=$PWD/dist
 }
 
 @test "pip's isolated build gets its own ROCm, before the active venv's" {

@@ -22,7 +22,7 @@ configure_script() {
 	make install pkgdir="$SITE/demo"
 	ships "$SITE/demo/ext.so"
 	make distclean
-	same "$(find . -type f)" ""
+	silent find . -type f
 }
 
 @test "THEROCK_CHECK_ROCM takes --with-rocm and the user's flags, and says what is missing" {
