@@ -36,6 +36,7 @@ pkginclude_HEADERS = \
 	include/libtherock/install.h \
 	include/libtherock/kernels.h \
 	include/libtherock/patch.h \
+	include/libtherock/pool.h \
 	include/libtherock/rpath.h \
 	include/libtherock/target.h
 

@@ -243,6 +243,22 @@ static int write_depfile(const struct build *build)
 	return cli_report(cli, status);
 }
 
+/* The library's message gives the way out; this names the option that takes it. */
+static const char *option_for(const therock_job *job)
+{
+	const char *const message = therock_job_message(job);
+	const char *const advice = strstr(message, "choose the hipcc dialect");
+
+	if (therock_job_status(job) == THEROCK_E_TIMEOUT)
+		return "\n  allow more time with --timeout";
+	if (therock_job_status(job) == THEROCK_E_NO_ROCM ||
+	    therock_job_stage(job) == THEROCK_STAGE_TARGET)
+		return "\n  choose a ROCm with --rocm=DIR; 'therock-config --installs' lists the ones found";
+	return advice && advice < strstr(message, "\n  stage: ")
+		       ? "\n  try again with --dialect=hipcc"
+		       : "";
+}
+
 static int print_messages(const struct build *build)
 {
 	const therock_job *job;
@@ -252,7 +268,7 @@ static int print_messages(const struct build *build)
 		if (therock_job_status(job) == THEROCK_OK) {
 			cli_put_lines(stderr, therock_job_log(job));
 		} else {
-			cli_say(build->cli, "%s", therock_job_message(job));
+			cli_say(build->cli, "%s%s", therock_job_message(job), option_for(job));
 			if (status != EXIT_USAGE)
 				status = therock_job_status(job) == THEROCK_E_INVALID
 						 ? EXIT_USAGE

@@ -19,6 +19,7 @@ struct arguments {
 	therock_list *include_dirs;
 	const char *optimization;
 	const char *emit;
+	const char *dialect;
 	const char *jobs;
 	const char *timeout;
 	bool fast_math;
@@ -42,6 +43,9 @@ static void parse(struct build *build, struct arguments *given, int argc, char *
 		  .text = &build->output_dir },
 		{ "--emit", NULL, "KIND", "hsaco (default), bundle or c-header",
 		  .text = &given->emit },
+		{ "--dialect", NULL, "NAME",
+		  "what the source was written for: hiprtc (default) or hipcc",
+		  .text = &given->dialect },
 		{ "-O", NULL, "N", "optimisation level: 0 to 3 (default), s or z",
 		  .text = &given->optimization },
 		{ "-D", NULL, "NAME[=VALUE]", "define a macro", .list = &given->defines },
@@ -61,7 +65,8 @@ static void parse(struct build *build, struct arguments *given, int argc, char *
 		{ "--no-cache", .help = "neither read nor store results",
 		  .flag = &given->no_cache },
 		{ "--no-pch", .help = "do not use the precompiled header", .flag = &given->no_pch },
-		{ "--no-std-headers", .help = "leave out our <cstdint>, <cmath> and the rest",
+		{ "--no-std-headers",
+		  .help = "never fall back on our <cstdint>, <cmath> and the rest",
 		  .flag = &given->no_std_headers },
 		{ "--timeout", NULL, "SECONDS",
 		  "give up on a compile after this long (default 600)", .text = &given->timeout },
@@ -139,6 +144,7 @@ static const char *const *items_of(const therock_list *list)
 static therock_compile_options compile_options(const struct build *build,
 					       const struct arguments *given)
 {
+	static const char *const dialects[] = { "hiprtc", "hipcc", NULL };
 	therock_compile_options options = {
 		.size = sizeof options,
 		.name = build->name,
@@ -153,6 +159,9 @@ static therock_compile_options compile_options(const struct build *build,
 
 	if (given->fast_math || given->no_fast_math)
 		options.fast_math = given->fast_math ? THEROCK_FAST_MATH_ON : THEROCK_FAST_MATH_OFF;
+	if (given->dialect)
+		options.dialect = (therock_dialect)cli_choose(build->cli, "dialect", given->dialect,
+							      dialects);
 	if (given->timeout)
 		options.timeout_ms = read_timeout(build->cli, given->timeout);
 	return options;

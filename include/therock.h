@@ -18,6 +18,7 @@
 #include <libtherock/install.h>
 #include <libtherock/kernels.h>
 #include <libtherock/patch.h>
+#include <libtherock/pool.h>
 #include <libtherock/rpath.h>
 #include <libtherock/target.h>
 

@@ -2,11 +2,14 @@
 /* The calls to hipRTC and comgr. They are declared here, so that building needs no ROCm. */
 #include "worker.h"
 
-#include "core/file.h"
 #include "core/output.h"
+#include "core/path.h"
+#include "core/system.h"
+#include "core/text.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
+#include <link.h>
+#include <sys/statvfs.h>
 
 /* The log and the code of a program; the bitcode too, from HIP 5.3 on. */
 struct getter {
@@ -58,6 +61,28 @@ static therock_status load(therock_ctx *ctx, const char *path, const struct symb
 	return THEROCK_OK;
 }
 
+static int note_comgr(struct dl_phdr_info *library, size_t size, void *found)
+{
+	const char **const paths = found;
+
+	(void)size;
+	if (therock_after(therock_path_base(library->dlpi_name), "libamd_comgr."))
+		paths[paths[0] != NULL] = library->dlpi_name;
+	return 0;
+}
+
+/* hipRTC opens comgr by a SONAME, and takes the system's if the install's has another. */
+static therock_status check_comgr(therock_ctx *ctx)
+{
+	const char *paths[2] = { NULL, NULL };
+
+	dl_iterate_phdr(note_comgr, (void *)paths);
+	return paths[1] ? FAIL(ctx, THEROCK_E_NO_ROCM,
+			       "hipRTC did not use the install's %s, but loaded %s", paths[0],
+			       paths[1])
+			: THEROCK_OK;
+}
+
 therock_status hiprtc_load(therock_ctx *ctx, const char *comgr_path, const char *hiprtc_path)
 {
 	static const struct symbol comgr_symbols[] = {
@@ -85,17 +110,14 @@ therock_status hiprtc_load(therock_ctx *ctx, const char *comgr_path, const char 
 	/* hipRTC asks for comgr by its SONAME, and so gets the one that is already here. */
 	TRY(load(ctx, comgr_path, comgr_symbols));
 	TRY(load(ctx, hiprtc_path, hiprtc_symbols));
-	return trace_libraries(ctx);
+	return check_comgr(ctx);
 }
 
 static therock_status check(struct work *work, int result)
 {
-	char number[16];
-
 	if (result == 0)
 		return THEROCK_OK;
-	snprintf(number, sizeof number, "%d", result);
-	therock_record_puts(&work->reply, THEROCK_TAG_RESULT, number);
+	therock_record_add_number(&work->reply, THEROCK_TAG_RESULT, (uint64_t)result);
 	return FAIL(work->ctx, THEROCK_E_COMPILE, "%s", hiprtc.error_text(result));
 }
 
@@ -105,6 +127,8 @@ static therock_status check_target(struct work *work)
 	AUTO_FREE char *isa = NULL;
 	struct action_info info;
 
+	if (!work_asks(work, THEROCK_TAG_TARGET))
+		return THEROCK_OK;
 	worker_announce(THEROCK_STAGE_TARGET);
 	TRY(therock_sprintf(work->ctx, &isa, "amdgcn-amd-amdhsa--%s",
 			    therock_record_text(work->request, THEROCK_TAG_TARGET)));
@@ -119,9 +143,7 @@ static therock_status check_target(struct work *work)
 
 static therock_status collect(struct work *work, enum therock_tag tag, therock_list *list)
 {
-	struct therock_record record;
-
-	for (struct therock_span rest = work->request; therock_record_next(&rest, tag, &record);)
+	EACH_RECORD(record, work->request, tag)
 		TRY(therock_list_add(work->ctx, list, record.data));
 	return THEROCK_OK;
 }
@@ -134,31 +156,62 @@ static therock_status create(struct work *work, void **program)
 	worker_announce(THEROCK_STAGE_CREATE);
 	TRY(collect(work, THEROCK_TAG_HEADER_NAME, &names));
 	TRY(collect(work, THEROCK_TAG_HEADER_TEXT, &texts));
-	/* hipRTC makes a file of the name, so the user's own comes by a #line instead. */
 	return check(work,
 		     hiprtc.create(program, therock_record_text(work->request, THEROCK_TAG_SOURCE),
-				   "therock-source", (int)names.count,
+				   therock_record_text(work->request, THEROCK_TAG_NAME),
+				   (int)names.count,
 				   names.count ? therock_list_items(&texts) : NULL,
 				   names.count ? therock_list_items(&names) : NULL));
 }
 
-static therock_status list_options(struct work *work, therock_list *options)
+static therock_status add_late_macros(struct work *work, therock_list *options)
 {
-	therock_ctx *const ctx = work->ctx;
 	const char *const macros = therock_record_text(work->request, THEROCK_TAG_LATE_MACROS);
 
-	TRY(therock_list_addf(ctx, options, "-I%s" TRACE_MARK, work->scratch));
-	if (macros) {
-		TRY(therock_list_add(ctx, options, "-include"));
-		TRY(therock_list_addf(ctx, options, "%s/macros.h", work->scratch));
-		TRY(therock_file_write(ctx, options->items[options->count - 1], macros,
-				       strlen(macros), 0600, 0));
+	if (!macros)
+		return THEROCK_OK;
+	TRY(therock_list_add(work->ctx, options, "-include"));
+	TRY(therock_list_addf(work->ctx, options, "%s" SCRATCH_LATE_MACROS, work->scratch_path));
+	return therock_file_write(work->ctx, options->items[options->count - 1], macros,
+				  strlen(macros), 0600, 0);
+}
+
+static therock_status list_options(struct work *work, therock_list *options)
+{
+	static const char *const emit[] = { "-Xclang", "-emit-pch",
+					    "-Xclang", "-fmodules-embed-all-files",
+					    "-Xclang", "-fno-pch-timestamp",
+					    NULL };
+	therock_ctx *const ctx = work->ctx;
+	AUTO_FREE char *mark = NULL;
+
+	TRY(add_late_macros(work, options));
+	if (work->pch_path)
+		TRY(therock_list_add_all(
+			ctx, options,
+			(const char *const[]){ "-include-pch", work->pch_path, NULL }));
+	if (work_asks(work, THEROCK_TAG_PRECOMPILE))
+		TRY(therock_list_add_all(ctx, options, emit));
+	if (work_asks(work, THEROCK_TAG_SOURCE_DIR))
+		TRY(therock_list_addf(ctx, options, "-ffile-prefix-map=%s=", work->cwd_path));
+	TRY(collect(work, THEROCK_TAG_OPTION, options));
+	TRY(therock_sprintf(ctx, &mark, "%s" SCRATCH_SYSTEM_MARK, work->scratch_path));
+	TRY(therock_dir_make(ctx, mark, 0700));
+
+	/* After the last -I, and not at the very end, where an option may be waiting for its value. */
+	size_t place = 0;
+	for (size_t i = 0; i < options->count; i++)
+		if (therock_after(options->items[i], "-I") &&
+		    !(i && therock_after(options->items[i - 1], "-X")))
+			place = i + (options->items[i][2] ? 1 : 2);
+	TRY(therock_list_addf(ctx, options, "-I%s", mark));
+	for (size_t i = options->count - 1; i > (place < options->count ? place : 0); i--) {
+		char *const later = options->items[i];
+
+		options->items[i] = options->items[i - 1];
+		options->items[i - 1] = later;
 	}
-	if (work->pch >= 0) {
-		TRY(therock_list_add(ctx, options, "-include-pch"));
-		TRY(therock_list_addf(ctx, options, "/proc/self/fd/%d", work->pch));
-	}
-	return collect(work, THEROCK_TAG_OPTION, options);
+	return THEROCK_OK;
 }
 
 static therock_status fetch(struct work *work, void *program, const struct getter *getter,
@@ -178,78 +231,74 @@ static therock_status fetch(struct work *work, void *program, const struct gette
 	return THEROCK_OK;
 }
 
-static int run_compiler(struct work *work, void *program, const therock_list *options)
+/* comgr has removed its files by now; the built-in header alone takes most of this much. */
+static bool is_full(const char *dir)
 {
-	worker_announce(THEROCK_STAGE_COMPILE);
-	trace_begin(work);
+	struct statvfs space;
 
-	const int result =
-		hiprtc.compile(program, (int)options->count, therock_list_items(options));
-	trace_end(work);
-	return result;
+	return statvfs(dir, &space) == 0 && space.f_blocks && space.f_bavail * space.f_frsize < MIB;
 }
 
-static therock_status make_code(struct work *work, void *program, const therock_list *options,
-				struct therock_buffer *code)
+static therock_status run_compiler(struct work *work, void *program, const therock_list *options,
+				   int *result)
 {
-	AUTO_LIST therock_list expressions = { 0 };
-	const char *name;
+	const uint64_t start = therock_now_ms();
+
+	worker_announce(THEROCK_STAGE_COMPILE);
+	scratch_begin();
+	trace_begin(work);
+	intercept_for(work);
+	*result = hiprtc.compile(program, (int)options->count, therock_list_items(options));
+	intercept_for(NULL);
+	trace_end();
+	therock_record_add_number(&work->reply, THEROCK_TAG_COST, therock_now_ms() - start);
+	TRY(fetch(work, program, &hiprtc.log, &work->log));
+	errno = *result && !work->shortage && is_full(work->scratch) ? ENOSPC : work->shortage;
+	if (errno == ENOSPC || errno == EDQUOT)
+		return FAIL(
+			work->ctx, THEROCK_E_IO,
+			"the compiler cannot write in %s: %m\n  set TMPDIR to a directory with more room",
+			work->scratch);
+	return errno ? FAIL(work->ctx, THEROCK_E_IO, "the compiler cannot open a file: %m")
+		     : THEROCK_OK;
+}
+
+static therock_status make_code(struct work *work, void *program, const therock_list *options)
+{
+	const bool verbatim = work_asks(work, THEROCK_TAG_VERBATIM);
+	int result;
 
 	worker_announce(THEROCK_STAGE_NAMES);
-	TRY(collect(work, THEROCK_TAG_EXPRESSION, &expressions));
-	EACH(expression, &expressions)
-		TRY(check(work, hiprtc.add_expression(program, expression)));
-
-	const int result = run_compiler(work, program, options);
-	TRY(fetch(work, program, &hiprtc.log, &work->log));
+	EACH_RECORD(expression, work->request, THEROCK_TAG_EXPRESSION)
+		TRY(check(work, hiprtc.add_expression(program, expression.data)));
+	TRY(run_compiler(work, program, options, &result));
 	TRY(check(work, result));
 	worker_announce(THEROCK_STAGE_NAMES);
-	EACH(expression, &expressions) {
-		TRY(check(work, hiprtc.lowered_name(program, expression, &name)));
-		therock_record_puts(&work->reply, THEROCK_TAG_LOWERED, name);
+	EACH_RECORD(expression, work->request, THEROCK_TAG_EXPRESSION) {
+		const char *name = NULL;
+
+		result = hiprtc.lowered_name(program, expression.data, &name);
+		if (!verbatim)
+			TRY(check(work, result));
+		therock_record_puts(&work->reply, THEROCK_TAG_LOWERED, result || !name ? "" : name);
 	}
 	worker_announce(THEROCK_STAGE_CODE);
-	return fetch(work, program, &hiprtc.code, code);
+
+	size_t size = 0;
+	const bool is_bitcode = verbatim && hiprtc.bitcode.size && hiprtc.bitcode.get &&
+				hiprtc.bitcode.size(program, &size) == 0 && size;
+	return fetch(work, program, is_bitcode ? &hiprtc.bitcode : &hiprtc.code, &work->code);
 }
 
-/* Without hiprtcGetBitcode(), the compile fails after comgr has saved the header as bitcode. */
-static therock_status find_saved_header(struct work *work, struct therock_buffer *header)
+/* hipRTC fails in any case, since scratch.c takes the header away from it. */
+static therock_status make_header(struct work *work, void *program, const therock_list *options)
 {
-	AUTO_LIST therock_list dirs = { 0 };
-	AUTO_FREE char *path = NULL;
+	int result;
 
-	TRY(therock_dir_match(work->ctx, work->scratch, "comgr-*", &dirs));
-	EACH(dir, &dirs) {
-		TRY(therock_sprintf(work->ctx, &path, "%s/output/CompileSource.bc", dir));
-		if (therock_is_file(path))
-			return therock_file_read(work->ctx, path, THEROCK_MAX_RECORDS, header);
-	}
-	return THEROCK_OK;
-}
-
-static therock_status make_header(struct work *work, void *program, therock_list *options,
-				  struct therock_buffer *header)
-{
-	static const char *const emit[] = { "-Xclang", "-emit-pch", "-Xclang",
-					    "-fmodules-embed-all-files", NULL };
-	/* hipRTC stops at bitcode on seeing the first, and clang obeys the second. */
-	static const char *const stop_early[] = { "-fgpu-rdc", "-fno-gpu-rdc", NULL };
-
-	TRY(therock_list_add_all(work->ctx, options, emit));
-	if (hiprtc.bitcode.size && hiprtc.bitcode.get) {
-		TRY(therock_list_add_all(work->ctx, options, stop_early));
-		/* HIP 5.7 fails as it looks for symbols in the header, but has kept it by then. */
-		run_compiler(work, program, options);
-		TRY(fetch(work, program, &hiprtc.bitcode, header));
-	} else {
-		setenv("AMD_COMGR_SAVE_TEMPS", "1", 1);
-		run_compiler(work, program, options);
-		unsetenv("AMD_COMGR_SAVE_TEMPS");
-		TRY(find_saved_header(work, header));
-	}
-	if (header->size < 4 || memcmp(header->data, "CPCH", 4) != 0)
-		return FAIL(work->ctx, THEROCK_E_COMPILE, "hipRTC gave no precompiled header");
-	return THEROCK_OK;
+	TRY(run_compiler(work, program, options, &result));
+	return work->code.size
+		       ? THEROCK_OK
+		       : FAIL(work->ctx, THEROCK_E_COMPILE, "hipRTC gave no precompiled header");
 }
 
 static void destroy(void **program)
@@ -262,20 +311,18 @@ therock_status hiprtc_compile(struct work *work)
 {
 	AUTO(destroy) void *program = NULL;
 	AUTO_LIST therock_list options = { 0 };
-	AUTO_BUFFER struct therock_buffer code = { 0 };
 
 	TRY(list_options(work, &options));
 	TRY(check_target(work));
 	TRY(create(work, &program));
-	if (therock_record_text(work->request, THEROCK_TAG_PRECOMPILE))
-		TRY(make_header(work, program, &options, &code));
+	if (work_asks(work, THEROCK_TAG_PRECOMPILE))
+		TRY(make_header(work, program, &options));
 	else
-		TRY(make_code(work, program, &options, &code));
-	if (trace_libraries(work->ctx) != THEROCK_OK) {
+		TRY(make_code(work, program, &options));
+	if (check_comgr(work->ctx) != THEROCK_OK) {
 		worker_announce(THEROCK_STAGE_START);
 		return THEROCK_E_NO_ROCM;
 	}
-	trace_add_libraries(work);
-	therock_record_add(&work->reply, THEROCK_TAG_CODE, code.data, code.size);
+	therock_record_add(&work->reply, THEROCK_TAG_CODE, work->code.data, work->code.size);
 	return THEROCK_OK;
 }

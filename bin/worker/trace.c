@@ -1,267 +1,253 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds out what a compile depends on, by standing in for the functions of libc through which clang
- * looks up files and the date. A depfile would not do: it lacks the places where a header was
- * looked for in vain, and says nothing of what a header held when it was read.
+ * Collects what a compile depends on.
  *
- * If the compiler ever comes to use other functions, the trace misses its own landmarks, and no
- * result is cached.
+ * Before each step, clang's driver probes hundreds of paths to find the machine's C and C++
+ * headers. Those count only if the compile then looks for a header among them, or the user named
+ * them. Everything that a step itself touches counts.
  */
 #include "worker.h"
 
-#include "cache/input.h"
+#include "core/map.h"
 #include "core/path.h"
 #include "core/text.h"
+#include "rtc/input.h"
+#include "rtc/lexer.h"
+#include "rtc/words.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <pthread.h>
-#include <search.h>
-#include <stdarg.h>
-#include <time.h>
 
-static struct {
-	pthread_mutex_t lock;
-	const struct work *work; /* NULL between compiles */
-	/* Clang is looking for headers. Before that its driver probes hundreds of other paths. */
-	bool searching;
-	bool saw_mark;
-	bool saw_read;
-	const char *uncacheable;
-	void *seen; /* a tsearch() tree of paths */
-	struct therock_buffer inputs;
-	struct therock_buffer libraries;
-} trace = { .lock = PTHREAD_MUTEX_INITIALIZER };
-
-enum access {
-	PROBE,
-	READ,
-	WRITE
+struct seen {
+	struct therock_input input;
+	enum access access; /* the deepest so far */
+	bool counts;        /* even if no system header is looked for */
+	bool unreadable;
+	char path[];
 };
 
-static int compare_paths(const void *a, const void *b)
+static struct {
+	struct work *work;
+	bool working; /* else the driver runs */
+	bool has_worked;
+	bool sought_system_header;
+	bool failed; /* for lack of memory */
+	const char *uncacheable;
+	uint64_t header_bytes;
+	struct therock_map paths;
+	struct seen **order;
+	size_t count;
+	struct therock_map records;
+	struct therock_words *words; /* NULL unless they are wanted */
+} trace;
+
+void trace_step(bool working)
 {
-	return strcmp(a, b);
+	trace.working = working;
+	trace.has_worked |= working;
 }
 
-static void add_input(const char *path, enum access access)
+void trace_uncacheable(const char *why)
 {
-	struct therock_input input;
-
-	if (tfind(path, &trace.seen, compare_paths))
-		return;
-	if (!therock_input_observe(path, false, &input)) {
-		trace.uncacheable = "it reads something that is not a plain, readable file";
-		return;
-	}
-	/* What matters of a directory on the way to a header shows in the header's own entry. */
-	if (input.kind == THEROCK_INPUT_DIRECTORY && access == PROBE)
-		return;
-
-	char *const copy = strdup(path);
-	trace.inputs.failed |= !copy || !tsearch(copy, &trace.seen, compare_paths);
-	therock_input_add(&trace.inputs, &input);
+	trace.uncacheable = why;
 }
 
-/* Such as a response file, which the driver reads. */
-static bool named_by_option(const char *path)
+void trace_record(enum therock_tag tag, const char *text)
 {
-	struct therock_record option;
+	therock_ctx *const ctx = trace.work->ctx;
+	AUTO_FREE char *key = NULL;
 
-	for (struct therock_span rest = trace.work->request;
-	     therock_record_next(&rest, THEROCK_TAG_OPTION, &option);)
-		if (strstr(option.data, therock_path_base(path)))
-			return true;
-	for (char **variable = environ; *variable; variable++)
-		if (strstr(*variable, therock_path_base(path)))
+	trace.sought_system_header |= tag == THEROCK_TAG_SOUGHT;
+	trace.failed |= therock_sprintf(ctx, &key, "%d %s", tag, text) != THEROCK_OK;
+	if (trace.failed || therock_map_get(&trace.records, key))
+		return;
+	therock_record_puts(&trace.work->reply, tag, text);
+	if (therock_map_add(ctx, &trace.records, key, key) == THEROCK_OK)
+		key = NULL;
+	else
+		trace.failed = true;
+}
+
+/* In a macro, __FILE__ is there for a message, and so would show in the code. */
+static bool computes_with_own_name(struct therock_span text)
+{
+	struct therock_lexer lexer = { .rest = text };
+
+	if (!therock_span_has(text, "__FILE__"))
+		return false;
+	for (struct therock_token token; therock_lexer_next(&lexer, &token);)
+		if (!token.directive.data && therock_span_is(token.text, "__FILE__"))
 			return true;
 	return false;
 }
 
-static void note_scratch(const char *path, enum access access)
+static size_t occurrences(struct therock_span text, const char *word)
 {
-	if (therock_ends_with(path, TRACE_MARK))
-		trace.saw_mark = trace.searching = true;
-	trace.saw_read |= access == READ;
-	/* comgr is setting up its next step. */
-	if (access == WRITE && strstr(path, "/input/"))
-		trace.searching = false;
+	size_t count = 0;
+
+	for (const char *at = text.data; at && (at = strstr(at, word)); at++)
+		count++;
+	return count;
 }
 
-static void classify(const char *path, enum access access)
+static void scan(struct therock_span text, const char *path, bool is_header)
 {
-	if (strstr(path, "/" THEROCK_SCRATCH_PREFIX))
-		note_scratch(path, access);
-	else if (!*path || therock_after(path, "/proc/self/fd/") ||
-		 strcmp(path, "/dev/null") == 0 || strcmp(path, "/dev/urandom") == 0)
+	if (trace.words && (is_header || work_asks(trace.work, THEROCK_TAG_PRECOMPILE)))
+		therock_words_add(trace.words, text);
+	if (trace.work->pch_path &&
+	    occurrences(text, "pop_macro") > occurrences(text, "push_macro"))
+		trace_record(THEROCK_TAG_POPS_MACRO, "");
+	trace.header_bytes += is_header ? text.size : 0;
+	EACH_RECORD(base, trace.work->request, THEROCK_TAG_BASE)
+		if (base.size &&
+		    (therock_span_has(text, base.data) ||
+		     (therock_path_below(path, base.data) && computes_with_own_name(text))))
+			trace_record(THEROCK_TAG_NAMES_BASE, "");
+}
+
+void trace_text(struct therock_span text, bool is_header)
+{
+	scan(text, "", is_header);
+}
+
+/* As -I/a/b names /a/b, and --sysroot=/a names all that is below it. */
+static bool names(const char *setting, const char *path)
+{
+	const char *const dir = strchr(setting, '/');
+
+	return dir && (strstr(dir, path) || therock_after(path, dir));
+}
+
+static bool is_users_own(const char *path)
+{
+	if (*path != '/' || therock_ends_with(path, ".cfg"))
+		return true;
+	EACH_RECORD(option, trace.work->request, THEROCK_TAG_OPTION)
+		if (names(option.data, path))
+			return true;
+	for (char *const *variable = environ; *variable; variable++)
+		if (!therock_after(*variable, "PATH=") && !therock_after(*variable, "LD_") &&
+		    names(*variable, path))
+			return true;
+	return false;
+}
+
+static struct seen *add_seen(const char *path)
+{
+	therock_ctx *const ctx = trace.work->ctx;
+	AUTO_FREE struct seen *seen = calloc(1, sizeof *seen + strlen(path) + 1);
+
+	if (!seen || GROW(ctx, trace.order, trace.count) != THEROCK_OK)
+		return NULL;
+	seen->input.path = memcpy(seen->path, path, strlen(path) + 1);
+	if (therock_map_add(ctx, &trace.paths, seen->path, seen) != THEROCK_OK)
+		return NULL;
+	trace.order[trace.count++] = seen;
+	return TAKE(seen);
+}
+
+static void observe(struct seen *seen, enum access access, bool is_new)
+{
+	static const enum therock_input_kind wanted[] = { [ACCESS_PROBE] = THEROCK_INPUT_PRESENT,
+							  [ACCESS_READ] = THEROCK_INPUT_FILE,
+							  [ACCESS_LIST] = THEROCK_INPUT_ALL_NAMES };
+	AUTO_BUFFER struct therock_buffer text = { 0 };
+	const bool was_absent = seen->input.kind == THEROCK_INPUT_ABSENT;
+	const bool is_header = trace.working && access == ACCESS_READ;
+
+	seen->access = access;
+	seen->input = (struct therock_input){ wanted[access], is_header, .path = seen->path };
+	seen->unreadable = !therock_input_observe(AT_FDCWD, NULL, &seen->input, &text);
+	trace.failed |= text.failed;
+	if (!is_new && was_absent != (seen->input.kind == THEROCK_INPUT_ABSENT))
+		trace_uncacheable("a header changed during the compile");
+	if (is_header && text.size)
+		scan(therock_span_of(&text), seen->path, true);
+}
+
+/* What LLVM asks of the kernel, to choose random names and a number of threads. */
+static bool is_machine_query(const char *path)
+{
+	return strcmp(path, "/dev/null") == 0 || strcmp(path, "/dev/urandom") == 0 ||
+	       strcmp(path, "/proc/cpuinfo") == 0 || strcmp(path, "/proc/self/fd") == 0 ||
+	       strcmp(path, "/proc/self/exe") == 0 || therock_after(path, "/sys/devices/system/");
+}
+
+void trace_path(const char *path, enum access access)
+{
+	struct seen *seen = therock_map_get(&trace.paths, path);
+	const bool is_new = !seen;
+
+	if (!*path || is_machine_query(path))
 		return;
-	else if (access == WRITE)
-		trace.uncacheable = "an option makes the compiler write a file";
-	else if (trace.searching || therock_after(path, THEROCK_BUILT_IN_HEADER) ||
-		 (access == READ && named_by_option(path)))
-		add_input(path, access);
-}
-
-static __attribute__((unused)) void note(const char *path, enum access access)
-{
-	const int saved = errno;
-
-	pthread_mutex_lock(&trace.lock);
-	if (trace.work)
-		classify(path, access);
-	pthread_mutex_unlock(&trace.lock);
-	errno = saved;
-}
-
-/* ROCm is 64-bit only, and elsewhere these names have several meanings. */
-#ifdef __LP64__
-#define STAND_IN(name) __asm__(#name) __attribute__((visibility("default"), used))
-
-int traced_open(const char *path, int flags, ...) STAND_IN(open);
-int traced_open64(const char *path, int flags, ...) STAND_IN(open64);
-int traced_stat(const char *path, struct stat *status) STAND_IN(stat);
-int traced_stat64(const char *path, struct stat *status) STAND_IN(stat64);
-int traced_xstat(int version, const char *path, struct stat *status) STAND_IN(__xstat);
-int traced_xstat64(int version, const char *path, struct stat *status) STAND_IN(__xstat64);
-struct tm *traced_localtime(const time_t *time) STAND_IN(localtime);
-
-static int open_and_note(const char *path, int flags, va_list args)
-{
-	const bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-
-	note(path, (flags & O_ACCMODE) == O_RDONLY ? READ : WRITE);
-	return openat(AT_FDCWD, path, flags, has_mode ? va_arg(args, mode_t) : 0);
-}
-
-#define DEFINE_OPEN(name)                                        \
-	int name(const char *path, int flags, ...)               \
-	{                                                        \
-		va_list args;                                    \
-		va_start(args, flags);                           \
-		const int fd = open_and_note(path, flags, args); \
-		va_end(args);                                    \
-		return fd;                                       \
+	if (access == ACCESS_WRITE) {
+		trace_uncacheable("an option makes the compiler write a file");
+		return;
 	}
-DEFINE_OPEN(traced_open)
-DEFINE_OPEN(traced_open64)
-
-int traced_stat(const char *path, struct stat *status)
-{
-	note(path, PROBE);
-	return fstatat(AT_FDCWD, path, status, 0);
+	if (is_new && !(seen = add_seen(path))) {
+		trace.failed = true;
+		return;
+	}
+	seen->counts |= trace.working || (is_new && is_users_own(path));
+	if (is_new || access > seen->access ||
+	    (access == ACCESS_READ && trace.working && !seen->input.header))
+		observe(seen, access, is_new);
 }
 
-int traced_stat64(const char *path, struct stat *status)
+void trace_begin(struct work *work)
 {
-	return traced_stat(path, status);
-}
-
-/* What stat() became in a library that was built against glibc 2.32 or older. */
-int traced_xstat(int version, const char *path, struct stat *status)
-{
-	(void)version;
-	return traced_stat(path, status);
-}
-
-int traced_xstat64(int version, const char *path, struct stat *status)
-{
-	return traced_xstat(version, path, status);
-}
-
-/* Clang comes here to expand a macro of the time, unless SOURCE_DATE_EPOCH fixes that. */
-struct tm *traced_localtime(const time_t *time)
-{
-	static struct tm parts;
-
-	pthread_mutex_lock(&trace.lock);
-	trace.uncacheable = "it uses __DATE__, __TIME__ or __TIMESTAMP__";
-	pthread_mutex_unlock(&trace.lock);
-	return localtime_r(time, &parts);
-}
-#endif
-
-void trace_begin(const struct work *work)
-{
-	pthread_mutex_lock(&trace.lock);
 	trace.work = work;
-	trace.searching = trace.saw_mark = trace.saw_read = false;
-	trace.uncacheable = NULL;
-	/* With a precompiled header clang does not look, but the result stands for one that did. */
-	add_input("./" THEROCK_BUILT_IN_HEADER, READ);
-	pthread_mutex_unlock(&trace.lock);
-}
-
-static bool inputs_untouched(void)
-{
-	struct therock_input then;
-	struct therock_input now;
-
-	for (struct therock_span rest = therock_span_of(&trace.inputs);
-	     therock_input_next(&rest, &then);)
-		if (!therock_input_observe(then.path, false, &now) || now.kind != then.kind ||
-		    now.stamp != then.stamp ||
-		    memcmp(&now.digest, &then.digest, sizeof now.digest) != 0)
-			return false;
-	return true;
-}
-
-void trace_end(struct work *work)
-{
-	pthread_mutex_lock(&trace.lock);
-	trace.work = NULL;
-	if (!trace.saw_mark || !trace.saw_read)
-		trace.uncacheable = "the files that this compiler reads cannot be traced";
-	else if (!inputs_untouched())
-		trace.uncacheable = "a header changed during the compile";
-	if (trace.uncacheable)
-		therock_record_puts(&work->reply, THEROCK_TAG_UNCACHEABLE, trace.uncacheable);
-	work->reply.failed |= trace.inputs.failed;
-	therock_buffer_add(&work->reply, trace.inputs.data, trace.inputs.size);
-	therock_buffer_clear(&trace.inputs);
-	tdestroy(TAKE(trace.seen), free);
-	pthread_mutex_unlock(&trace.lock);
-}
-
-static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
-{
-	struct therock_input input;
-
-	(void)size, (void)unused;
-	if (!therock_is_compiler_library(therock_path_base(library->dlpi_name)))
-		return 0;
-	for (struct therock_span rest = therock_span_of(&trace.libraries);
-	     therock_input_next(&rest, &input);)
-		if (strcmp(input.path, library->dlpi_name) == 0)
-			return 0;
-	/* One that was replaced as it was loaded gets an entry that can never hold. */
-	if (!therock_input_observe(library->dlpi_name, true, &input) ||
-	    input.kind != THEROCK_INPUT_LIBRARY)
-		input.kind = 0;
-	therock_input_add(&trace.libraries, &input);
-	return 0;
-}
-
-therock_status trace_libraries(therock_ctx *ctx)
-{
-	const char *comgr = NULL;
-	struct therock_input input;
-
-	dl_iterate_phdr(note_library, NULL);
-	TRY(therock_buffer_check(ctx, &trace.libraries));
-	for (struct therock_span rest = therock_span_of(&trace.libraries);
-	     therock_input_next(&rest, &input);) {
-		if (!therock_after(therock_path_base(input.path), "libamd_comgr."))
-			continue;
-		if (comgr)
-			return FAIL(ctx, THEROCK_E_NO_ROCM,
-				    "hipRTC passed over the install's %s, and took %s", comgr,
-				    input.path);
-		comgr = input.path;
+	if (work_asks(work, THEROCK_TAG_WANT_WORDS)) {
+		trace.words = calloc(1, sizeof *trace.words);
+		trace.failed |= !trace.words;
 	}
-	return THEROCK_OK;
+	/* A -D may name another. */
+	if (trace.words && work_asks(work, THEROCK_TAG_PRECOMPILE))
+		EACH_RECORD(option, work->request, THEROCK_TAG_OPTION)
+			therock_words_add(trace.words,
+					  (struct therock_span){ option.data, option.size });
+	if (trace.words)
+		therock_words_add(trace.words,
+				  therock_record_span(work->request, THEROCK_TAG_LATE_MACROS));
 }
 
-void trace_add_libraries(struct work *work)
+static therock_status add_inputs(void)
 {
-	therock_buffer_add(&work->reply, trace.libraries.data, trace.libraries.size);
+	AUTO_FREE struct therock_input *inputs = calloc(trace.count + 1, sizeof *inputs);
+	size_t count = 0;
+
+	if (!inputs)
+		return FAIL_MEMORY(trace.work->ctx);
+	for (size_t i = 0; i < trace.count; i++) {
+		const struct seen *const seen = trace.order[i];
+		struct therock_input now = seen->input;
+
+		if (!seen->counts && !trace.sought_system_header)
+			continue;
+		if (seen->unreadable)
+			trace_uncacheable("it reads something that is not a plain, readable file");
+		else if (!therock_input_observe(AT_FDCWD, NULL, &now, NULL) ||
+			 !therock_input_same(&now, &seen->input) || now.inode != seen->input.inode)
+			trace_uncacheable("a header changed during the compile");
+		inputs[count++] = seen->input;
+	}
+	return compress_inputs(trace.work, inputs, count);
+}
+
+void trace_end(void)
+{
+	struct therock_buffer *const reply = &trace.work->reply;
+
+	reply->failed |= trace.failed || add_inputs() != THEROCK_OK;
+	if (!trace.has_worked)
+		trace_uncacheable("the files that this compiler reads cannot be traced");
+	if (trace.uncacheable)
+		therock_record_puts(reply, THEROCK_TAG_UNCACHEABLE, trace.uncacheable);
+	if (trace.words)
+		therock_record_add(reply, THEROCK_TAG_WORDS, trace.words, sizeof *trace.words);
+	therock_record_add_number(reply, THEROCK_TAG_HEADER_BYTES, trace.header_bytes);
+	therock_map_clear(&trace.paths, free);
+	therock_map_clear(&trace.records, free);
+	free(trace.order);
+	free(trace.words);
+	memset(&trace, 0, sizeof trace);
 }

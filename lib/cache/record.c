@@ -50,6 +50,7 @@ static bool take(struct therock_span *rest, struct therock_record *record)
 		return false;
 	rest->data += HEAD + record->size + 1;
 	rest->size -= HEAD + record->size + 1;
+	record->rest = *rest;
 	return true;
 }
 
@@ -71,9 +72,43 @@ bool therock_record_next(struct therock_span *rest, enum therock_tag tag,
 	return false;
 }
 
-const char *therock_record_text(struct therock_span records, enum therock_tag tag)
+struct therock_record therock_record_first(struct therock_span records, enum therock_tag tag)
 {
 	struct therock_record record;
 
-	return therock_record_next(&records, tag, &record) ? record.data : NULL;
+	return therock_record_next(&records, tag, &record) ? record : (struct therock_record){ 0 };
+}
+
+const char *therock_record_text(struct therock_span records, enum therock_tag tag)
+{
+	return therock_record_first(records, tag).data;
+}
+
+struct therock_span therock_record_span(struct therock_span records, enum therock_tag tag)
+{
+	const struct therock_record record = therock_record_first(records, tag);
+
+	return (struct therock_span){ record.data, record.size };
+}
+
+void therock_record_add_number(struct therock_buffer *records, enum therock_tag tag,
+			       uint64_t number)
+{
+	const uint64_t little = htole64(number);
+
+	therock_record_add(records, tag, &little, sizeof little);
+}
+
+uint64_t therock_record_number(struct therock_span records, enum therock_tag tag)
+{
+	const struct therock_span number = therock_record_span(records, tag);
+
+	return number.size == sizeof(uint64_t) ? therock_little_at(number.data, number.size) : 0;
+}
+
+void therock_records_copy(struct therock_buffer *records, struct therock_span from,
+			  enum therock_tag tag)
+{
+	EACH_RECORD(record, from, tag)
+		therock_record_add(records, tag, record.data, record.size);
 }

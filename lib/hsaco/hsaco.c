@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include "hsaco/hsaco.h"
-#include "cache/input.h"
 #include "core/file.h"
 #include "core/output.h"
 #include "core/path.h"
@@ -112,50 +111,28 @@ therock_status therock_hsaco_from_file(therock_ctx *ctx, const char *path, const
 	return THEROCK_OK;
 }
 
-static therock_status read_names(therock_ctx *ctx, struct therock_span reply, therock_hsaco *code)
-{
-	struct therock_record record;
-	struct therock_input input;
-
-	for (struct therock_span rest = reply;
-	     therock_record_next(&rest, THEROCK_TAG_LOWERED, &record);)
-		TRY(therock_list_add(ctx, &code->lowered, record.data));
-	for (struct therock_span rest = reply; therock_input_next(&rest, &input);) {
-		if (input.kind != THEROCK_INPUT_FILE)
-			continue;
-		while (strncmp(input.path, "./", 2) == 0)
-			input.path += 1 + strspn(input.path + 1, "/");
-		TRY(therock_list_add(ctx, &code->headers, input.path));
-	}
-	return therock_list_drop_repeats(ctx, &code->headers);
-}
-
-therock_status therock_hsaco_from_reply(therock_ctx *ctx, struct therock_span reply,
-					therock_origin origin, const char *name, const char *target,
-					const therock_list *expressions, therock_hsaco **code)
+therock_status therock_hsaco_make(therock_ctx *ctx, struct therock_hsaco_parts *parts,
+				  therock_hsaco **code)
 {
 	AUTO(therock_hsaco_freep) therock_hsaco *fresh = NULL;
-	AUTO_BUFFER struct therock_buffer bytes = { 0 };
-	struct therock_span rest = reply;
-	struct therock_record record;
+	AUTO_BUFFER struct therock_buffer unchecked = { 0 };
 
 	*code = NULL;
-	TRY(hsaco_new(ctx, origin, &fresh));
-	TRY(therock_strdup(ctx, &fresh->name, name));
-	TRY(therock_strdup(ctx, &fresh->target, target));
-	TRY(therock_strdup(ctx, &fresh->log, therock_record_text(reply, THEROCK_TAG_LOG)));
-	TRY(therock_list_add_all(ctx, &fresh->expressions, therock_list_items(expressions)));
-	TRY(read_names(ctx, reply, fresh));
-	if (!therock_record_next(&rest, THEROCK_TAG_CODE, &record) || !record.size ||
-	    fresh->lowered.count != expressions->count)
-		return FAIL(ctx, THEROCK_E_FORMAT, "hipRTC gave no code");
+	TRY(hsaco_new(ctx, parts->origin, &fresh));
+	fresh->saved_ms = parts->saved_ms;
+	fresh->lowered = parts->lowered;
+	fresh->headers = parts->headers;
+	parts->lowered = parts->headers = (therock_list){ 0 };
+	TRY(therock_strdup(ctx, &fresh->name, parts->name));
+	TRY(therock_strdup(ctx, &fresh->target, parts->target));
+	TRY(therock_strdup(ctx, &fresh->log, parts->log));
+	TRY(therock_list_add_all(ctx, &fresh->expressions, therock_list_items(parts->expressions)));
 
-	struct therock_buffer *const copy =
-		origin == THEROCK_ORIGIN_COMPILER ? &bytes : &fresh->bytes;
-	therock_buffer_add(copy, record.data, record.size);
+	struct therock_buffer *const copy = parts->check_target ? &unchecked : &fresh->bytes;
+	therock_buffer_add(copy, parts->code, parts->size);
 	TRY(therock_buffer_check(ctx, copy));
-	if (origin == THEROCK_ORIGIN_COMPILER)
-		TRY(adopt(ctx, fresh, "the output", &bytes));
+	if (parts->check_target)
+		TRY(adopt(ctx, fresh, "the output", &unchecked));
 	*code = TAKE(fresh);
 	return THEROCK_OK;
 }
@@ -228,7 +205,7 @@ const char *therock_hsaco_lowered_name(const therock_hsaco *code, const char *ex
 {
 	for (size_t i = 0; i < code->expressions.count; i++)
 		if (strcmp(code->expressions.items[i], expression) == 0)
-			return code->lowered.items[i];
+			return *code->lowered.items[i] ? code->lowered.items[i] : NULL;
 	return NULL;
 }
 

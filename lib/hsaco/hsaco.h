@@ -3,19 +3,29 @@
 #ifndef THEROCK_HSACO_HSACO_H
 #define THEROCK_HSACO_HSACO_H
 
-#include "cache/record.h"
 #include "core/list.h"
 
 #include <libtherock/hsaco.h>
 
 DEFINE_AUTO(therock_hsaco, therock_hsaco_free)
 
-/*
- * Makes an object from a worker's reply or an entry's body. THEROCK_E_FORMAT if that lacks a part.
- * Code straight from the compiler is checked against target, a canonical ID.
- */
-therock_status therock_hsaco_from_reply(therock_ctx *ctx, struct therock_span reply,
-					therock_origin origin, const char *name, const char *target,
-					const therock_list *expressions, therock_hsaco **code);
+/* What a compile gave. */
+struct therock_hsaco_parts {
+	therock_origin origin;
+	const char *name;
+	const char *target;
+	bool check_target; /* against the code's ELF header; target is then a canonical ID */
+	const char *log;
+	const void *code;
+	size_t size;
+	uint64_t saved_ms;
+	const therock_list *expressions;
+	therock_list lowered; /* one for each expression; "" if it has none */
+	therock_list headers;
+};
+
+/* Makes an object from a copy of the parts, but moves their own two lists into it. */
+therock_status therock_hsaco_make(therock_ctx *ctx, struct therock_hsaco_parts *parts,
+				  therock_hsaco **code);
 
 #endif

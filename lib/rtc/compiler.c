@@ -1,137 +1,201 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/compiler.h"
-#include "cache/entry.h"
-#include "cache/input.h"
 #include "core/context.h"
 #include "core/dirs.h"
 #include "core/file.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "install/install.h"
-#include "rtc/pch.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "rtc/dialect.h"
+#include "rtc/protocol.h"
 
 /*
- * Part of every key. Raise it when the same job would give other bytes, as by a change to late
- * macros or to the worker's own options; so caches and the store survive every other upgrade of
+ * Part of every key. Raise it when the same job would give other bytes, as by a change to the
+ * fallbacks or to the worker's own options; so caches and the store survive every other upgrade of
  * ours.
  */
-#define REVISION 1
+#define REVISION 2
 
-/*
- * A worker gets no variable but these, so that there is no input that the key lacks. ROCM_PATH and
- * its kin are left out, since comgr would take headers from the install that they name.
- */
-static const struct {
-	const char *start;
-	bool keyed;
-} passed_variables[] = {
-	{ "CPATH=", true },
-	{ "CPLUS_INCLUDE_PATH=", true },
-	{ "HIPRTC_", true },
-	{ "AMD_COMGR_DRIVER_OPTIONS_APPEND=", true },
-	{ "SOURCE_DATE_EPOCH=", true },
-	{ "LD_LIBRARY_PATH=", false }, /* see hash_library_path() */
-	{ "TZ=", false },              /* what uses the time is not cached */
-	{ "ASAN_OPTIONS=", false },
+/* Every hipRTC's built-in header has this line. */
+#define HEADER_LANDMARK "\n#define __launch_bounds__"
+
+enum passing {
+	KEYED,
+	UNKEYED,
+	/* comgr takes headers from the install that these name, which may not be the chosen one. */
+	AS_IN_CALLER,
 };
 
-void therock_compiler_dismiss(struct therock_compiler *compiler, size_t slot)
-{
-	if (compiler->owner == getpid())
-		therock_worker_end(compiler->workers[slot]);
-	therock_worker_free(TAKE(compiler->workers[slot]));
-}
+/* A worker gets no variable but these, so that there is no input that the key lacks. */
+static const struct {
+	const char *start;
+	enum passing passing;
+} passed_variables[] = {
+	{ "CPATH=", KEYED },
+	{ "CPLUS_INCLUDE_PATH=", KEYED },
+	{ "HIPRTC_", KEYED },
+	{ "AMD_COMGR_DRIVER_OPTIONS_APPEND=", KEYED },
+	{ "GPU_ENABLE_WGP_MODE=", KEYED },
+	{ "GPU_ENABLE_WAVE32_MODE=", KEYED },
+	{ "SOURCE_DATE_EPOCH=", KEYED },
+	{ "ROCM_PATH=", AS_IN_CALLER },
+	{ "HIP_PATH=", AS_IN_CALLER },
+	{ "LLVM_PATH=", AS_IN_CALLER },
+	{ "HIP_DEVICE_LIB_PATH=", AS_IN_CALLER },
+	{ "LD_LIBRARY_PATH=", UNKEYED }, /* the identity has the libraries that it leads to */
+	{ "TZ=", UNKEYED },              /* what uses the time is not cached */
+	{ "ASAN_OPTIONS=", UNKEYED },
+};
 
-static void drop_warm(struct therock_compiler *compiler)
+static void forget_libraries(struct therock_compiler *compiler)
 {
-	/* All are killed first, so that they go side by side. */
-	for (size_t i = 0; i < THEROCK_MAX_WORKERS; i++)
-		if (compiler->workers[i] && compiler->owner == getpid())
-			therock_worker_kill(compiler->workers[i]);
-	for (size_t i = 0; i < THEROCK_MAX_WORKERS; i++)
-		if (compiler->workers[i])
-			therock_compiler_dismiss(compiler, i);
-	therock_pch_drop(compiler, 0);
-	therock_buffer_clear(&compiler->libraries);
+	if (compiler->identity)
+		therock_identity_free(TAKE(compiler->identity));
+	therock_list_clear(&compiler->environment);
+	therock_list_clear(&compiler->base_dirs);
+	therock_list_clear(&compiler->include_dirs);
+	compiler->has_include_dirs = false;
 	free(TAKE(compiler->built_in_header));
-	compiler->owner = getpid();
 }
 
 static void compiler_free(void *state)
 {
 	struct therock_compiler *const compiler = state;
 
-	drop_warm(compiler);
-	therock_batch_free(compiler->failure);
-	therock_list_clear(&compiler->include_dirs);
-	therock_list_clear(&compiler->environment);
-	free(compiler->headers_dir);
+	forget_libraries(compiler);
+	therock_list_clear(&compiler->hipcc_options);
+	free(compiler->named_comgr);
+	free(compiler->stand_ins_dir);
 	free(compiler->hiprtc);
 	free(compiler->comgr);
 	free(compiler);
 }
 
-DEFINE_AUTO(struct therock_compiler, compiler_free)
-
-/*
- * LD_LIBRARY_PATH differs from shell to shell, so only what it could put in the compiler's place
- * goes into the key.
- */
-static therock_status hash_library_path(therock_ctx *ctx, struct sha256_ctx *state)
+therock_status therock_compiler_get(therock_ctx *ctx, struct therock_compiler **compiler)
 {
-	const char *const value = therock_ctx_getenv(ctx, "LD_LIBRARY_PATH");
-	AUTO_LIST therock_list libraries = { 0 };
-	AUTO_LIST therock_list dirs = { 0 };
-
-	if (value)
-		TRY(therock_list_split(ctx, &dirs, value, ':'));
-	EACH(dir, &dirs)
-		TRY(therock_dir_match(ctx, *dir ? dir : ".", "lib[Lcl]*.so*", &libraries));
-	EACH(library, &libraries)
-		if (therock_is_compiler_library(therock_path_base(library)))
-			therock_hash_text(state, library);
+	*compiler = therock_ctx_slot(ctx, THEROCK_SLOT_COMPILER);
+	if (*compiler)
+		return THEROCK_OK;
+	*compiler = calloc(1, sizeof **compiler);
+	if (!*compiler)
+		return FAIL_MEMORY(ctx);
+	therock_ctx_fill_slot(ctx, THEROCK_SLOT_COMPILER, *compiler, compiler_free);
 	return THEROCK_OK;
 }
 
-static therock_status choose_environment(therock_ctx *ctx, struct therock_compiler *compiler)
+/* The system's own directories are where they are for every copy. */
+static therock_status add_base(therock_ctx *ctx, therock_list *bases, const char *dir)
 {
-	/* comgr's own cache would hide from the trace the headers that a compile reads. */
-	static const char *const fixed[] = { "AMD_COMGR_CACHE=0", "PATH=/usr/bin:/bin", NULL };
-	AUTO_LIST therock_list keyed = { 0 };
-	struct sha256_ctx state;
+	const bool useless = !dir || strcmp(dir, "/") == 0 || strcmp(dir, "/usr") == 0 ||
+			     strcmp(dir, "/usr/local") == 0 || therock_list_has(bases, dir) ||
+			     therock_after(dir, "/usr/lib");
 
+	return therock_list_add(ctx, bases, useless ? "" : dir);
+}
+
+static therock_status find_bases(therock_ctx *ctx, const therock_install *install,
+				 struct therock_compiler *compiler)
+{
+	therock_list *const dirs = &compiler->base_dirs;
+	AUTO_FREE char *prefix = NULL;
+	const char *data;
+
+	TRY(therock_own_dir(ctx, THEROCK_DIR_DATA, &data));
+	TRY(therock_sprintf(ctx, &compiler->stand_ins_dir, "%s/include", data));
+	/* comgr finds its own headers from where its file really is. */
+	TRY(therock_path_resolve(ctx, "", compiler->comgr, &prefix));
+	TRY(therock_path_dir(ctx, prefix, &prefix));
+	TRY(therock_path_dir(ctx, prefix, &prefix));
+	TRY(add_base(ctx, dirs, data));
+	TRY(add_base(ctx, dirs, install->root));
+	TRY(add_base(ctx, dirs, prefix));
+	TRY(add_base(ctx, dirs, install->sites.count ? install->sites.items[0] : NULL));
+	for (size_t i = 0; i < THEROCK_BASE_COUNT; i++)
+		compiler->bases.dirs[i] = dirs->items[i];
+	return THEROCK_OK;
+}
+
+static therock_status choose_environment(therock_ctx *ctx, struct therock_compiler *compiler,
+					 therock_list *keyed)
+{
+	/* comgr's own cache, and its files in memory, would hide from the trace what it reads. */
+	static const char *const fixed[] = { "AMD_COMGR_CACHE=0", "AMD_COMGR_USE_VFS=0",
+					     "PATH=/usr/bin:/bin", NULL };
+
+	compiler->appended_options = false;
 	TRY(therock_list_add_all(ctx, &compiler->environment, fixed));
 	EACH(variable, therock_ctx_environment(ctx))
 		for (size_t i = 0; i < ARRAY_SIZE(passed_variables); i++) {
+			const enum passing passing = passed_variables[i].passing;
 			const char *const equals = strchr(variable, '=');
 
 			if (!therock_after(variable, passed_variables[i].start) || !equals ||
-			    !equals[1])
+			    !equals[1] || (passing == AS_IN_CALLER && !compiler->as_in_caller))
 				continue;
 			TRY(therock_list_add(ctx, &compiler->environment, variable));
-			if (passed_variables[i].keyed)
-				TRY(therock_list_add(ctx, &keyed, variable));
+			if (passing != UNKEYED)
+				TRY(therock_list_add(ctx, keyed, variable));
 			compiler->appended_options |= strstr(variable, "_OPTIONS_APPEND=") != NULL;
 		}
-	therock_list_sort(&keyed, strcmp);
-	sha256_init(&state);
-	therock_hash_list(&state, &keyed);
-	TRY(hash_library_path(ctx, &state));
-	compiler->environment_digest = therock_hash_finish(&state);
+	therock_list_sort(keyed, strcmp);
 	return THEROCK_OK;
 }
 
-/* The install's headers, and then those of its newest clang. */
-static therock_status find_include_dirs(therock_ctx *ctx, const therock_install *install,
+therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compiler *compiler,
+					 struct therock_cache *cache, bool *changed)
+{
+	AUTO_LIST therock_list keyed = { 0 };
+	const therock_install *install;
+	struct sha256_ctx state;
+
+	*changed = !compiler->identity || !therock_identity_holds(compiler->identity);
+	if (!*changed)
+		return THEROCK_OK;
+	forget_libraries(compiler);
+	TRY(therock_install_get(ctx, &install));
+	TRY(therock_install_compiler(ctx, install, &compiler->hiprtc, &compiler->comgr));
+	if (compiler->named_comgr)
+		TRY(therock_strdup(ctx, &compiler->comgr, compiler->named_comgr));
+	TRY(find_bases(ctx, install, compiler));
+	TRY(choose_environment(ctx, compiler, &keyed));
+	TRY(therock_identity_new(ctx, cache, compiler->hiprtc, compiler->comgr,
+				 therock_ctx_getenv(ctx, "LD_LIBRARY_PATH"), &compiler->identity));
+	sha256_init(&state);
+	therock_hash_number(&state, REVISION);
+	therock_hash_number(&state, THEROCK_RTC_FORMAT);
+	therock_hash_digest(&state, therock_identity_digest(compiler->identity));
+	EACH(variable, &keyed)
+		therock_bases_hash(&compiler->bases, &state, variable);
+	/* No base stands for the other prefixes of an install that has several. */
+	EACH(dir, &install->includedirs)
+		if (!therock_path_below(dir, install->root))
+			therock_bases_hash(&compiler->bases, &state, dir);
+	compiler->digest = therock_hash_finish(&state);
+	return THEROCK_OK;
+}
+
+therock_status therock_compiler_hipcc_options(therock_ctx *ctx, const therock_list **options)
+{
+	AUTO_LIST therock_list found = { 0 };
+	struct therock_compiler *compiler;
+	const therock_install *install;
+
+	TRY(therock_compiler_get(ctx, &compiler));
+	*options = &compiler->hipcc_options;
+	if (compiler->hipcc_options.count)
+		return THEROCK_OK;
+	TRY(therock_install_get(ctx, &install));
+	TRY(therock_dialect_hipcc(ctx, install, &found));
+	compiler->hipcc_options = found;
+	found = (therock_list){ 0 };
+	return THEROCK_OK;
+}
+
+static therock_status add_clang_headers(therock_ctx *ctx, const therock_install *install,
 					therock_list *dirs)
 {
 	static const char *const homes[] = { "lib/llvm/lib/clang", "llvm/lib/clang", "lib/clang" };
 	AUTO_FREE char *path = NULL;
 
-	TRY(therock_list_add_all(ctx, dirs, therock_list_items(&install->includedirs)));
 	/* A distribution's comgr knows which of the system's clangs is its own. */
 	for (size_t i = 0; i < ARRAY_SIZE(homes) && strcmp(install->kind, "distro") != 0; i++) {
 		AUTO_LIST therock_list versions = { 0 };
@@ -150,116 +214,50 @@ static therock_status find_include_dirs(therock_ctx *ctx, const therock_install 
 	return THEROCK_OK;
 }
 
-therock_status therock_compiler_get(therock_ctx *ctx, struct therock_compiler **compiler)
+therock_status therock_compiler_include_dirs(therock_ctx *ctx, struct therock_compiler *compiler,
+					     const therock_list **dirs)
 {
-	AUTO(compiler_freep) struct therock_compiler *fresh = NULL;
 	const therock_install *install;
-	const char *data;
 
-	*compiler = therock_ctx_slot(ctx, THEROCK_SLOT_RTC);
-	if (*compiler)
+	*dirs = &compiler->include_dirs;
+	if (compiler->has_include_dirs)
 		return THEROCK_OK;
+	therock_list_clear(&compiler->include_dirs);
 	TRY(therock_install_get(ctx, &install));
-	TRY(therock_own_dir(ctx, THEROCK_DIR_DATA, &data));
-	fresh = calloc(1, sizeof *fresh);
-	if (!fresh)
-		return FAIL_MEMORY(ctx);
-	fresh->owner = getpid();
-	TRY(therock_sprintf(ctx, &fresh->headers_dir, "%s/include", data));
-	TRY(find_include_dirs(ctx, install, &fresh->include_dirs));
-	TRY(choose_environment(ctx, fresh));
-	*compiler = TAKE(fresh);
-	therock_ctx_fill_slot(ctx, THEROCK_SLOT_RTC, *compiler, compiler_free);
+	TRY(therock_list_add_all(ctx, &compiler->include_dirs,
+				 therock_list_items(&install->includedirs)));
+	TRY(add_clang_headers(ctx, install, &compiler->include_dirs));
+	compiler->has_include_dirs = true;
 	return THEROCK_OK;
 }
 
-static therock_status find_library(therock_ctx *ctx, const char *name, const char *or_else,
-				   char **path)
+/* The header is one run of text in the library. */
+static therock_status read_header(therock_ctx *ctx, const char *library, char **header)
 {
-	const char *const sysroot = therock_ctx_sysroot(ctx);
-	const therock_install *install;
-	AUTO_FREE char *dirs = NULL;
+	AUTO_BUFFER struct therock_buffer file = { 0 };
+	const therock_status status = therock_file_read(ctx, library, THEROCK_MAX_SOURCE, &file);
 
-	free(TAKE(*path));
-	TRY(therock_install_get(ctx, &install));
-	TRY(therock_library_find(ctx, &install->libdirs, name, path));
-	if (!*path && or_else)
-		TRY(therock_library_find(ctx, &install->libdirs, or_else, path));
-	if (*path)
-		return *sysroot ? therock_path_resolve(ctx, sysroot, *path, path) : THEROCK_OK;
-	TRY(therock_list_join(ctx, &install->libdirs, ", ", &dirs));
-	return FAIL(ctx, THEROCK_E_NO_ROCM,
-		    "the ROCm in %s cannot compile: there is no lib%s in %s\n"
-		    "  install its hipRTC and comgr, or choose another with --rocm=DIR",
-		    install->root, name, *dirs ? dirs : "it");
+	if (status != THEROCK_OK)
+		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
+
+	const char *const landmark =
+		memmem(file.data, file.size, HEADER_LANDMARK, strlen(HEADER_LANDMARK));
+	const char *const before =
+		landmark ? memrchr(file.data, '\0', (size_t)(landmark - file.data)) : NULL;
+	return therock_strdup(ctx, header, before ? before + 1 : NULL);
 }
 
-/* False if a library is gone. Every entry also records the libraries that these two bring in. */
-static bool hash_identity(const struct therock_compiler *compiler, struct therock_digest *identity)
+therock_status therock_compiler_built_in_header(therock_ctx *ctx, struct therock_compiler *compiler,
+						const char **header)
 {
-	const char *const paths[] = { compiler->hiprtc, compiler->comgr };
-	struct sha256_ctx state;
-	struct stat status;
-
-	sha256_init(&state);
-	therock_hash_number(&state, REVISION);
-	therock_hash_number(&state, THEROCK_RTC_FORMAT);
-	sha256_update(&state, sizeof compiler->environment_digest,
-		      compiler->environment_digest.bytes);
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		if (!paths[i] || stat(paths[i], &status) != 0)
-			return false;
-		therock_hash_text(&state, paths[i]);
-		therock_hash_number(&state, (uint64_t)status.st_size);
-		therock_hash_number(&state, therock_modified(&status));
-	}
-	*identity = therock_hash_finish(&state);
-	return true;
-}
-
-therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compiler *compiler)
-{
-	struct therock_digest now;
-
-	if (hash_identity(compiler, &now) && memcmp(&now, &compiler->identity, sizeof now) == 0)
-		return THEROCK_OK;
-	drop_warm(compiler);
-	/* Before HIP 6 the runtime itself may hold hipRTC. */
-	TRY(find_library(ctx, "hiprtc", "amdhip64", &compiler->hiprtc));
-	TRY(find_library(ctx, "amd_comgr", NULL, &compiler->comgr));
-	if (hash_identity(compiler, &compiler->identity))
-		return THEROCK_OK;
-	return FAIL(ctx, THEROCK_E_NO_ROCM, "cannot read %s or %s: %m", compiler->hiprtc,
-		    compiler->comgr);
-}
-
-void therock_compiler_check_warm(struct therock_compiler *compiler)
-{
-	if (compiler->owner != getpid() || compiler->libraries.failed ||
-	    therock_inputs_hold(NULL, therock_span_of(&compiler->libraries)) != THEROCK_ENTRY_FRESH)
-		drop_warm(compiler);
-}
-
-void therock_compiler_note_reply(struct therock_compiler *compiler, struct therock_span reply)
-{
-	struct therock_input input;
-
-	/* The first worker's libraries are the oldest, so no other's can change unnoticed. */
-	if (compiler->libraries.size)
-		return;
-	while (therock_input_next(&reply, &input))
-		if (input.kind == THEROCK_INPUT_LIBRARY)
-			therock_input_add(&compiler->libraries, &input);
-}
-
-enum therock_verdict therock_inputs_hold(void *unused, struct therock_span body)
-{
-	struct therock_input input;
-
-	(void)unused;
-	while (therock_input_next(&body, &input))
-		if (!therock_input_holds(&input))
-			return input.kind == THEROCK_INPUT_LIBRARY ? THEROCK_ENTRY_OLD_COMPILER
-								   : THEROCK_ENTRY_OLD_HEADER;
-	return THEROCK_ENTRY_FRESH;
+	EACH(library, therock_identity_files(compiler->identity))
+		if (!compiler->built_in_header &&
+		    therock_after(therock_path_base(library), "libhiprtc-builtins"))
+			TRY(read_header(ctx, library, &compiler->built_in_header));
+	if (!compiler->built_in_header)
+		TRY(read_header(ctx, compiler->hiprtc, &compiler->built_in_header));
+	if (!compiler->built_in_header)
+		TRY(therock_strdup(ctx, &compiler->built_in_header, ""));
+	*header = compiler->built_in_header;
+	return THEROCK_OK;
 }

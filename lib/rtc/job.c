@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/job.h"
-#include "core/context.h"
+#include "core/path.h"
 #include "core/text.h"
-#include "install/install.h"
+#include "rtc/dialect.h"
+#include "rtc/input.h"
+#include "rtc/log.h"
+#include "rtc/protocol.h"
 
 #include <libtherock/target.h>
 
@@ -20,9 +23,10 @@ therock_status therock_job_new(therock_ctx *ctx, const struct therock_program *p
 	fresh->program = program;
 	fresh->status = THEROCK_E_CANCELLED;
 	TRY(therock_strdup(ctx, &fresh->target, target));
-	TRY(therock_list_add_all(ctx, &fresh->options, therock_list_items(&program->before)));
-	TRY(therock_list_addf(ctx, &fresh->options, "--offload-arch=%s", target));
-	TRY(therock_list_add_all(ctx, &fresh->options, therock_list_items(&program->after)));
+	/* The worker has a more exact way to do the same. */
+	if (program->source_dir)
+		TRY(therock_list_addf(ctx, &fresh->options, "-iquote%s", program->source_dir));
+	TRY(therock_program_options(ctx, program, target, &fresh->options));
 	*job = TAKE(fresh);
 	return THEROCK_OK;
 }
@@ -35,7 +39,7 @@ void therock_job_reset(therock_job *job)
 	free(TAKE(job->log));
 	free(TAKE(job->message));
 	therock_hsaco_free(TAKE(job->code));
-	therock_buffer_clear(&job->reply);
+	therock_buffer_clear(&job->body);
 }
 
 void therock_job_free(therock_job *job)
@@ -46,33 +50,73 @@ void therock_job_free(therock_job *job)
 	free(job);
 }
 
-therock_status therock_job_succeed(therock_ctx *ctx, therock_job *job, struct therock_span reply,
+static therock_status list_headers(therock_ctx *ctx, const struct therock_bases *bases,
+				   struct therock_span body, therock_list *headers)
+{
+	const struct therock_move move = therock_move_of(body, bases);
+	const char *const others = therock_record_text(body, THEROCK_TAG_OTHER_ATTEMPTS);
+	struct therock_input_walk walk = {
+		.sets = { body.data, others ? (size_t)(others - body.data) : body.size }
+	};
+	char room[PATH_MAX];
+
+	for (struct therock_input input; therock_input_next(&walk, &input);) {
+		if (input.kind != THEROCK_INPUT_FILE || !input.header)
+			continue;
+
+		const char *path = therock_move_path(&move, input.path, room, sizeof room);
+		while (path && therock_after(path, "./"))
+			path += 1 + strspn(path + 1, "/");
+		if (path)
+			TRY(therock_list_add(ctx, headers, path));
+	}
+	return therock_list_drop_repeats(ctx, headers);
+}
+
+static void parts_clear(struct therock_hsaco_parts *parts)
+{
+	therock_list_clear(&parts->lowered);
+	therock_list_clear(&parts->headers);
+}
+
+therock_status therock_job_succeed(therock_ctx *ctx, therock_job *job,
+				   const struct therock_bases *bases, struct therock_span body,
 				   therock_origin origin)
 {
+	const struct therock_span bytes = therock_record_span(body, THEROCK_TAG_CODE);
+	const bool compiled = origin == THEROCK_ORIGIN_COMPILER;
 	AUTO(therock_hsaco_freep) therock_hsaco *code = NULL;
 	AUTO_BUFFER struct therock_buffer copy = { 0 };
+	AUTO(parts_clear)
+	struct therock_hsaco_parts parts = {
+		.origin = origin,
+		.name = job->program->name,
+		.target = job->target,
+		.check_target = compiled && !therock_program_is_verbatim(job->program),
+		.log = therock_record_text(body, THEROCK_TAG_LOG),
+		.code = bytes.data,
+		.size = bytes.size,
+		.saved_ms = therock_record_number(body, THEROCK_TAG_SAVED) +
+			    (compiled ? 0 : therock_record_number(body, THEROCK_TAG_COST)),
+		.expressions = &job->program->expressions,
+	};
 
-	TRY(therock_hsaco_from_reply(ctx, reply, origin, job->program->name, job->target,
-				     &job->program->expressions, &code));
-	therock_buffer_add(&copy, reply.data, reply.size);
+	EACH_RECORD(name, body, THEROCK_TAG_LOWERED)
+		TRY(therock_list_add(ctx, &parts.lowered, name.data));
+	if (!bytes.size || parts.lowered.count != parts.expressions->count)
+		return FAIL(ctx, THEROCK_E_FORMAT, "hipRTC gave no code");
+	TRY(list_headers(ctx, bases, body, &parts.headers));
+	TRY(therock_hsaco_make(ctx, &parts, &code));
+	therock_buffer_add(&copy, body.data, body.size);
 	TRY(therock_buffer_check(ctx, &copy));
+	EACH_RECORD(note, body, THEROCK_TAG_NOTE)
+		therock_log(ctx, THEROCK_LOG_NOTE, "%s: %s", job->program->name, note.data);
 	therock_job_reset(job);
 	job->status = THEROCK_OK;
 	job->code = TAKE(code);
-	job->reply = copy;
+	job->body = copy;
 	copy.data = NULL;
 	return THEROCK_OK;
-}
-
-/* So that they can be pasted after "therock compile ... --". */
-static void add_quoted(struct therock_buffer *text, const char *word)
-{
-	const bool plain = therock_made_of(word, ALPHANUMERIC "_-+=:,./@%");
-
-	therock_buffer_puts(text, plain ? " " : " '");
-	for (; *word; word++)
-		therock_buffer_add(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-	therock_buffer_puts(text, plain ? "" : "'");
 }
 
 void therock_job_fail(therock_ctx *ctx, therock_job *job, therock_status status,
@@ -89,8 +133,10 @@ void therock_job_fail(therock_ctx *ctx, therock_job *job, therock_status status,
 	if (job->hiprtc_result)
 		therock_buffer_printf(&text, "; hipRTC's code: %d", job->hiprtc_result);
 	therock_buffer_puts(&text, "\n  options:");
-	EACH(option, &job->options)
-		add_quoted(&text, option);
+	EACH(option, &job->options) {
+		therock_buffer_puts(&text, " ");
+		therock_put_quoted(&text, option, false);
+	}
 	while (length && log[length - 1] == '\n')
 		length--;
 	if (length) {
@@ -111,112 +157,109 @@ static therock_status refuse_target(therock_ctx *ctx, const therock_job *job)
 	TRY(therock_target_parse(ctx, job->target, 0, &listed));
 	TRY(therock_install_get(ctx, &install));
 	return FAIL(ctx, THEROCK_E_UNSUPPORTED,
-		    "hipRTC%s%s in %s does not know this target\n"
-		    "  use a newer ROCm with --rocm=DIR; 'therock-config --installs' lists the "
-		    "ones found",
+		    "hipRTC%s%s in %s does not know this target\n  use a newer ROCm",
 		    install->version ? " " : "", install->version ? install->version : "",
 		    install->root);
 }
 
-static therock_status explain(therock_ctx *ctx, const therock_job *job, const char *why,
+/* hipRTC would have taken that file for its own header. */
+static bool read_stray_header(struct therock_span body)
+{
+	struct therock_input_walk walk = { .sets = body };
+
+	for (struct therock_input input; therock_input_next(&walk, &input);) {
+		const char *const name = therock_after(input.path, "./");
+
+		if (input.kind != THEROCK_INPUT_ABSENT &&
+		    therock_after(name ? name : input.path, THEROCK_BUILT_IN_HEADER))
+			return true;
+	}
+	return false;
+}
+
+static const char *advice_for(const therock_job *job, struct therock_span body)
+{
+	const char *const log = therock_record_text(body, THEROCK_TAG_LOG);
+
+	if (read_stray_header(body))
+		return "\n  the working directory has a file " THEROCK_BUILT_IN_HEADER
+		       "*, which hipRTC uses in place of its own header: remove or rename it";
+	if (log && job->program->dialect == THEROCK_DIALECT_HIPRTC &&
+	    !therock_program_is_verbatim(job->program) && therock_dialect_would_help(log))
+		return "\n  the source seems to be written for hipcc: choose the hipcc dialect";
+	return "";
+}
+
+static therock_status explain(therock_ctx *ctx, const therock_job *job, struct therock_span body,
 			      therock_stage stage)
 {
+	const char *const why = therock_record_text(body, THEROCK_TAG_FAILURE);
+
 	if (job->hiprtc_result)
-		return FAIL(ctx, THEROCK_E_COMPILE, "hipRTC reports %s", why);
+		return FAIL(ctx, THEROCK_E_COMPILE, "hipRTC reports %s%s", why,
+			    advice_for(job, body));
 	if (stage == THEROCK_STAGE_TARGET)
 		return refuse_target(ctx, job);
 	if (stage != THEROCK_STAGE_START || strchr(why, '\n'))
 		return FAIL(ctx, THEROCK_E_IO, "%s", why);
-	return FAIL(ctx, THEROCK_E_NO_ROCM,
-		    "%s\n  mend that install of ROCm, or choose another with --rocm=DIR", why);
+	return FAIL(ctx, THEROCK_E_NO_ROCM, "%s\n  repair that install of ROCm, or choose another",
+		    why);
 }
 
-void therock_job_take_reply(therock_ctx *ctx, therock_job *job, struct therock_span reply,
-			    therock_stage stage)
+static therock_status take_code(therock_ctx *ctx, therock_job *job,
+				const struct therock_bases *bases, struct therock_span body)
 {
-	const char *const why = therock_record_text(reply, THEROCK_TAG_FAILURE);
-	const char *const result = therock_record_text(reply, THEROCK_TAG_RESULT);
-	const char *const log = therock_record_text(reply, THEROCK_TAG_LOG);
-	uint64_t number;
+	const char *const log = therock_record_text(body, THEROCK_TAG_LOG);
 
-	if (why) {
-		if (result && therock_parse_number(result, INT_MAX, &number))
-			job->hiprtc_result = (int)number;
-		therock_job_fail(ctx, job, explain(ctx, job, why, stage), stage, log);
+	if (log && therock_log_refuses_options(log) && !therock_program_is_verbatim(job->program))
+		return FAIL(ctx, THEROCK_E_COMPILE, "the compiler refused its options");
+
+	const therock_status status =
+		therock_job_succeed(ctx, job, bases, body, THEROCK_ORIGIN_COMPILER);
+	if (status == THEROCK_OK || status == THEROCK_E_NO_MEMORY)
+		return status;
+	/* The caller wants what hipRTC gives, whatever that is; so this is no error of the source. */
+	if (therock_program_is_verbatim(job->program))
+		return THEROCK_E_UNSUPPORTED;
+	return FAIL(ctx, THEROCK_E_COMPILE,
+		    "%s\n  leave out raw options that choose the target or the kind of output",
+		    therock_error_message(ctx));
+}
+
+void therock_job_conclude(therock_ctx *ctx, therock_job *job, const struct therock_bases *bases,
+			  struct therock_span body, therock_stage stage)
+{
+	therock_status status;
+
+	if (therock_record_text(body, THEROCK_TAG_FAILURE)) {
+		job->hiprtc_result =
+			(int)(therock_record_number(body, THEROCK_TAG_RESULT) & INT_MAX);
+		status = explain(ctx, job, body, stage);
+	} else {
+		stage = THEROCK_STAGE_CODE;
+		status = take_code(ctx, job, bases, body);
+	}
+	if (status == THEROCK_OK)
+		return;
+	therock_job_fail(ctx, job, status, stage, therock_record_text(body, THEROCK_TAG_LOG));
+	therock_buffer_add(&job->body, body.data, body.size);
+}
+
+void therock_job_copy_end(therock_ctx *ctx, therock_job *job, const struct therock_bases *bases,
+			  const therock_job *other)
+{
+	if (other->status == THEROCK_OK) {
+		if (therock_job_succeed(ctx, job, bases, therock_span_of(&other->body),
+					THEROCK_ORIGIN_CACHE) != THEROCK_OK)
+			job->status = THEROCK_E_NO_MEMORY;
 		return;
 	}
-
-	/* After an error of clang's driver, comgr 3 links an object with no kernel in it. */
-	const therock_status status =
-		log && therock_after(log, "error: ")
-			? FAIL(ctx, THEROCK_E_COMPILE, "the compiler refused its options")
-			: therock_job_succeed(ctx, job, reply, THEROCK_ORIGIN_COMPILER);
-	if (status == THEROCK_E_NO_MEMORY)
-		therock_job_fail(ctx, job, status, THEROCK_STAGE_CODE, log);
-	else if (status != THEROCK_OK)
-		therock_job_fail(ctx, job,
-				 FAIL(ctx, THEROCK_E_COMPILE,
-				      "%s\n  leave out raw options that choose the target or the "
-				      "kind of output",
-				      therock_error_message(ctx)),
-				 THEROCK_STAGE_CODE, log);
-}
-
-struct therock_digest therock_job_digest(const struct therock_compiler *compiler,
-					 const therock_job *job)
-{
-	struct sha256_ctx state;
-
-	sha256_init(&state);
-	therock_hash_text(&state, "code");
-	sha256_update(&state, sizeof compiler->identity, compiler->identity.bytes);
-	sha256_update(&state, sizeof job->program->digest, job->program->digest.bytes);
-	therock_hash_list(&state, &job->options);
-	return therock_hash_finish(&state);
-}
-
-therock_status therock_job_key(therock_ctx *ctx, const therock_job *job, struct therock_digest *key)
-{
-	struct therock_compiler *compiler;
-
-	TRY(therock_compiler_get(ctx, &compiler));
-	TRY(therock_compiler_identify(ctx, compiler));
-	*key = therock_job_digest(compiler, job);
-	return THEROCK_OK;
-}
-
-therock_status therock_job_load(therock_ctx *ctx, therock_job *job, const char *path,
-				therock_origin origin, enum therock_verdict *verdict)
-{
-	AUTO_ENTRY struct therock_entry entry = { 0 };
-	struct therock_digest key;
-
-	TRY(therock_job_key(ctx, job, &key));
-	TRY(therock_entry_read(ctx, path, &key, &entry));
-	if (entry.verdict == THEROCK_ENTRY_FRESH)
-		entry.verdict = therock_inputs_hold(NULL, entry.body);
-	*verdict = entry.verdict;
-	if (entry.verdict != THEROCK_ENTRY_FRESH)
-		return THEROCK_OK;
-
-	const therock_status status = therock_job_succeed(ctx, job, entry.body, origin);
-	if (status == THEROCK_E_FORMAT)
-		*verdict = THEROCK_ENTRY_DAMAGED;
-	return status == THEROCK_E_FORMAT ? THEROCK_OK : status;
-}
-
-therock_status therock_job_save(therock_ctx *ctx, const therock_job *job, const char *path,
-				mode_t mode)
-{
-	const struct therock_span reply = therock_span_of(&job->reply);
-	const char *const why = therock_record_text(reply, THEROCK_TAG_UNCACHEABLE);
-	struct therock_digest key;
-
-	if (why)
-		return FAIL(ctx, THEROCK_E_UNSUPPORTED, "%s cannot be kept, since %s",
-			    job->program->name, why);
-	TRY(therock_job_key(ctx, job, &key));
-	return therock_entry_write(ctx, path, &key, reply, mode);
+	job->status = other->status;
+	job->stage = other->stage;
+	job->hiprtc_result = other->hiprtc_result;
+	if (therock_strdup(ctx, &job->message, other->message) != THEROCK_OK ||
+	    therock_strdup(ctx, &job->log, other->log) != THEROCK_OK)
+		job->status = THEROCK_E_NO_MEMORY;
 }
 
 const char *therock_stage_text(therock_stage stage)

@@ -1,55 +1,64 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * hipRTC's built-in header, precompiled. Building one costs a little more than a plain compile, so
- * it is built only when a second compile calls for it, or when a batch will gain by it.
- */
+/* The precompiled headers that a process has, in memory and in the cache. */
 #ifndef THEROCK_RTC_PCH_H
 #define THEROCK_RTC_PCH_H
 
-#include "cache/cache.h"
-#include "rtc/compiler.h"
+#include "rtc/history.h"
+#include "rtc/process.h"
+#include "rtc/validity.h"
 
-/* How many a context keeps in memory between calls, at 3 MB and a descriptor each. */
-#define THEROCK_PCHS_KEPT 16
-
+/* One that is being built, that is ready, or that is known to fail. */
 struct therock_pch {
 	struct therock_pch *next;
+	size_t references;
 	struct therock_digest key;
+	bool building;
 	/* The header, in memory: once checked, it is safe from whatever happens to the cache. */
 	struct therock_held file;
-	int lock; /* the mark, while we build it */
-	bool building;
-	bool broken;
-	bool missed;    /* a compile has succeeded without it */
-	size_t waiting; /* the jobs of this batch that have yet to start */
+	size_t size;
+	struct therock_buffer body; /* the rest of its entry; empty if it fails for any program */
+	unsigned strikes;
+	unsigned comparisons; /* with a compile without it */
+	bool retired;         /* it is given to no more compiles */
 };
 
-/* The state of the header for some options, which lasts until therock_pch_drop(). */
-therock_status therock_pch_find(therock_ctx *ctx, struct therock_compiler *compiler,
-				const therock_list *options, struct therock_pch **pch);
+struct therock_pchs {
+	struct therock_cache *cache;
+	struct therock_pch *first; /* the last used first */
+	struct therock_history *histories;
+};
 
-/*
- * Loads the header from the cache if it can. If not, and it is time to build it, this sets *build,
- * and therock_pch_built() must follow.
- */
-therock_status therock_pch_prepare(therock_ctx *ctx, struct therock_cache *cache,
-				   struct therock_pch *pch, size_t workers, bool *build);
+void therock_pchs_clear(struct therock_pchs *pchs);
 
-/* Takes and stores the reply of the build. An empty one means that it failed. */
-therock_status therock_pch_built(therock_ctx *ctx, struct therock_cache *cache,
+/* Drops a reference; pch may be NULL. */
+void therock_pch_release(struct therock_pch *pch);
+
+static inline bool therock_pch_is_ready(const struct therock_pch *pch)
+{
+	return pch && pch->file.fd >= 0 && !pch->retired;
+}
+
+/* Sets *pch to a reference to one of that key whose inputs hold, or to NULL. */
+therock_status therock_pch_find(struct therock_pchs *pchs, struct therock_use *use,
+				const struct therock_digest *key, bool in_cache_too,
+				struct therock_pch **pch);
+
+/* Gives a reference to a new one that is being built. If that is released first, it is forgotten. */
+therock_status therock_pch_begin(therock_ctx *ctx, struct therock_pchs *pchs,
+				 const struct therock_digest *key, struct therock_pch **pch);
+
+/* Takes and stores the reply of the build. An empty one means that it cannot be built. */
+therock_status therock_pch_built(struct therock_pchs *pchs, const struct therock_use *use,
 				 struct therock_pch *pch, struct therock_span reply);
 
-/* Ends a build, whatever became of it. */
-void therock_pch_unlock(struct therock_pch *pch);
+/* A compile went wrong with it and right without. The second time, it is no longer used. */
+void therock_pch_blame(struct therock_pch *pch);
 
-/* One of the jobs that waited has gone to a worker. */
-void therock_pch_started(const struct therock_compiler *compiler, struct therock_pch *pch);
+/* Stores it as one that fails, so that no process uses it again. */
+therock_status therock_pch_withdraw(therock_ctx *ctx, struct therock_pchs *pchs,
+				    struct therock_pch *pch);
 
-/* Tells this context and other processes that a compile went without it. */
-therock_status therock_pch_missed(therock_ctx *ctx, struct therock_cache *cache,
-				  struct therock_pch *pch);
-
-/* Forgets all but the few that were used last. */
-void therock_pch_drop(struct therock_compiler *compiler, size_t kept);
+/* Whether its text has an error that nothing after that text could mend. */
+bool therock_pch_proves_failure(const struct therock_pch *pch);
 
 #endif

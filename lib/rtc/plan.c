@@ -1,240 +1,261 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/plan.h"
-#include "core/file.h"
-#include "core/path.h"
 #include "core/text.h"
 #include "install/install.h"
+#include "rtc/macros.h"
 
 #include <fnmatch.h>
 
-#define IDENTIFIER ALPHANUMERIC "_$"
-/* Every hipRTC's built-in header has this line. */
-#define HEADER_LANDMARK "\n#define __launch_bounds__"
-
-/* What a -D or -U is to the built-in header. */
-enum macro_role {
-	UNSEEN,
-	SETTING, /* the header tests it, or may */
-	CLASH,   /* the header uses the name for something else, as it does T and N */
+/* With these a precompiled header changes the bytes or the log, or cannot be made. */
+static const char *const against_pch[] = {
+	/* Measured to change the code. */
+	"-O0", "-g", "-g[1-9]", "-g[a-z]*", "--debug*",
+	/* They ask for another output, or for a report of the work that would be left out. */
+	"-E", "-S", "-M*", "-H", "-v", "-###", "--verbose", "--version", "-fsyntax-only",
+	"-*save-temps*", "-ftime-*", "-dependency-file", "-emit-pch", "-ast-*", "-Wp,*",
+	/* They deal with precompiled headers or modules themselves, or may hide any option. */
+	"-include-pch*", "-fmodule*", "-fpch-*", "-preamble-bytes*", "-*plugin*", "-load", "@*",
+	"--config*", NULL
 };
 
-/* What an option is to the precompiled header, which clang would not always tell us. */
-enum effect {
-	FORBIDS,
-	SHAPES,
-	NONE
+static const char *const with_value[] = {
+	"-X*", "-mllvm", "-include", "-imacros", "-x", "-o", NULL
 };
+static const char *const directories[] = { "-I", "-isystem", "-iquote", "-idirafter", NULL };
+static const char *const including[] = { "-include*", "--include", "--include=*", "-*imacros*",
+					 NULL };
+static const char *const debugging[] = { "-g",           "-g[1-9]",    "-g[a-z]*",    "--debug*",
+					 "-debug-info*", "-fprofile*", "-fcoverage*", NULL };
+static const char *const plugins[] = { "-*plugin*", "-load*", "--load*", NULL };
+static const char *const quiet_warnings[] = { "-Wno-*", "-Werror", "-W[alp],*", NULL };
+static const char *const macro_warnings[] = { "-W*everything", "-W*unused-macros", NULL };
 
-/* The first match counts, and an option that is not here forbids. */
-static const struct {
-	const char *pattern;
-	enum effect effect;
-} effects[] = {
-	{ "-I?*", NONE },
-	{ "-iquote?*", NONE },
-	{ "-isystem?*", NONE },
-	{ "-cuid=*", NONE },
-	{ "-O[123sz]", SHAPES },
-	{ "--offload-arch=*", SHAPES },
-	{ "-std=*", SHAPES },
-	{ "--std=*", SHAPES },
-	{ "-W?,*", FORBIDS },
-	{ "-W*", SHAPES },
-	{ "-w", SHAPES },
-	{ "-fuse-cuid=none", SHAPES },
-	{ "-f*fast-math", SHAPES },
-	{ "-f*finite-math-only", SHAPES },
-	{ "-f*unsafe-math-optimizations", SHAPES },
-	{ "-f*math-errno", SHAPES },
-	{ "-f*signed-zeros", SHAPES },
-	{ "-ffp-contract=*", SHAPES },
-	{ "-f*gpu-flush-denormals-to-zero", SHAPES },
-	{ "-f*gpu-approx-transcendentals", SHAPES },
-	{ "-f*hip-fp32-correctly-rounded-divide-sqrt", SHAPES },
-	{ "-f*unroll-loops", SHAPES },
-	{ "-f*vectorize", SHAPES },
-	{ "-f*strict-aliasing", SHAPES },
-	{ "-m*unsafe-fp-atomics", SHAPES },
-	{ "-m*cumode", SHAPES },
-	{ "-m*wavefrontsize64", SHAPES },
-	{ "-mcode-object-version=*", SHAPES },
-	{ "--gpu-max-threads-per-block=*", SHAPES },
-};
-
-static enum effect effect_of(const char *option)
+static bool matches(const char *option, const char *const *patterns)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(effects); i++)
-		if (fnmatch(effects[i].pattern, option, 0) == 0)
-			return effects[i].effect;
-	return FORBIDS;
-}
-
-bool therock_options_debug(const therock_list *options)
-{
-	EACH(option, options)
-		if (therock_after(option, "-g") && strcmp(option, "-g0") != 0)
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, option, 0) == 0)
 			return true;
 	return false;
 }
 
-/* The header is one run of text in the library. */
-static therock_status take_header(therock_ctx *ctx, const char *library, char **header)
+static bool has_prefix(const therock_list *options, const char *prefix)
 {
-	AUTO_BUFFER struct therock_buffer file = { 0 };
-	const therock_status status = therock_file_read(ctx, library, THEROCK_MAX_SOURCE, &file);
-
-	if (status != THEROCK_OK)
-		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
-
-	const char *start = memmem(file.data, file.size, HEADER_LANDMARK, strlen(HEADER_LANDMARK));
-	while (start && start > file.data && start[-1])
-		start--;
-	return therock_strdup(ctx, header, start);
-}
-
-static therock_status find_header(therock_ctx *ctx, struct therock_compiler *compiler)
-{
-	const therock_install *install;
-	AUTO_FREE char *builtins = NULL;
-
-	if (compiler->built_in_header)
-		return THEROCK_OK;
-	TRY(therock_install_get(ctx, &install));
-	TRY(therock_library_find(ctx, &install->libdirs, "hiprtc-builtins", &builtins));
-	if (builtins)
-		TRY(take_header(ctx, builtins, &compiler->built_in_header));
-	if (!compiler->built_in_header)
-		TRY(take_header(ctx, compiler->hiprtc, &compiler->built_in_header));
-	return compiler->built_in_header ? THEROCK_OK
-					 : therock_strdup(ctx, &compiler->built_in_header, "");
-}
-
-static bool in_condition(const char *header, const char *at)
-{
-	while (at > header && (at[-1] != '\n' || (at - header > 1 && at[-2] == '\\')))
-		at--;
-	at += strspn(at, " \t");
-	if (*at != '#')
-		return false;
-	at += 1 + strspn(at + 1, " \t");
-	return therock_after(at, "if") || therock_after(at, "elif");
-}
-
-static enum macro_role role_of(const char *header, const char *macro)
-{
-	const size_t length = strspn(macro, IDENTIFIER);
-	const char *const end = header + strlen(header);
-	enum macro_role role = UNSEEN;
-
-	/* The compiler and hipRTC define these themselves. */
-	if (!length || !*header || *macro == '_' || therock_after(macro, "HIP_VERSION"))
-		return SETTING;
-	for (const char *at = header; (at = memmem(at, (size_t)(end - at), macro, length));
-	     at += length) {
-		if ((at > header && strchr(IDENTIFIER, at[-1])) || strspn(at, IDENTIFIER) != length)
-			continue;
-		if (in_condition(header, at))
-			return SETTING;
-		role = CLASH;
-	}
-	return role;
-}
-
-static void add_directive(struct therock_buffer *macros, const char *option)
-{
-	const char *const name = option + 2;
-	const int length = (int)strcspn(name, "=");
-
-	therock_buffer_puts(macros, "#line 1 \"<command line>\"\n");
-	if (option[1] == 'U')
-		therock_buffer_printf(macros, "#undef %s\n\n", name);
-	else
-		therock_buffer_printf(macros, "#define %.*s %s\n\n", length, name,
-				      name[length] ? name + length + 1 : "1");
-}
-
-static bool is_macro(const therock_list *options, size_t index)
-{
-	const char *const option = options->items[index];
-
-	/* What follows -Xclang and its kin is their argument. */
-	return (therock_after(option, "-D") || therock_after(option, "-U")) && option[2] &&
-	       !(index && therock_after(options->items[index - 1], "-X"));
-}
-
-static bool may_precompile(const struct therock_compiler *compiler, const therock_job *job)
-{
-	return !(job->program->flags & THEROCK_COMPILE_NO_PCH) && !compiler->appended_options &&
-	       access(THEROCK_BUILT_IN_HEADER, F_OK) != 0 &&
-	       access(THEROCK_BUILT_IN_HEADER ".pch", F_OK) != 0 &&
-	       access(THEROCK_BUILT_IN_HEADER ".gch", F_OK) != 0;
-}
-
-static therock_status note_llvm_options(therock_ctx *ctx, const therock_job *job,
-					struct therock_plan *plan)
-{
-	EACH(option, &job->program->after)
-		if (strstr(option, "-mllvm") || *option == '@')
-			return therock_list_join(ctx, &job->program->after, "\n",
-						 &plan->llvm_options);
-	return THEROCK_OK;
-}
-
-therock_status therock_plan_make(therock_ctx *ctx, struct therock_compiler *compiler,
-				 const therock_job *job, struct therock_plan *plan)
-{
-	AUTO_BUFFER struct therock_buffer late = { 0 };
-	bool precompile = may_precompile(compiler, job);
-
-	for (size_t i = 0; i < job->options.count; i++) {
-		const char *const option = job->options.items[i];
-		enum effect effect = effect_of(option);
-
-		if (is_macro(&job->options, i)) {
-			TRY(find_header(ctx, compiler));
-
-			const enum macro_role role = role_of(compiler->built_in_header, option + 2);
-			if (role == CLASH) {
-				add_directive(&late, option);
-				continue;
-			}
-			effect = role == SETTING ? SHAPES : NONE;
-		}
-		therock_record_puts(&plan->options, THEROCK_TAG_OPTION, option);
-		if (effect == SHAPES)
-			TRY(therock_list_add(ctx, &plan->pch_options, option));
-		if (effect == FORBIDS && precompile)
-			therock_log(ctx, THEROCK_LOG_DEBUG, "%s rules out the precompiled header",
-				    option);
-		precompile &= effect != FORBIDS;
-	}
-	if (!precompile)
-		therock_list_clear(&plan->pch_options);
-	if (late.size)
-		therock_record_add(&plan->options, THEROCK_TAG_LATE_MACROS, late.data, late.size);
-	plan->options.failed |= late.failed;
-	TRY(therock_buffer_check(ctx, &plan->options));
-	return note_llvm_options(ctx, job, plan);
+	EACH(option, options)
+		if (therock_after(option, prefix))
+			return true;
+	return false;
 }
 
 void therock_plan_clear(struct therock_plan *plan)
 {
-	therock_buffer_clear(&plan->options);
-	therock_list_clear(&plan->pch_options);
-	free(TAKE(plan->llvm_options));
+	therock_list_clear(&plan->options);
+	free(plan->roles);
+	therock_buffer_clear(&plan->late_macros);
+	free(plan->llvm_options);
+	*plan = (struct therock_plan){ 0 };
 }
 
-void therock_plan_request(const struct therock_plan *plan, const therock_job *job, bool precompile,
-			  struct therock_buffer *request)
+static therock_status add_include_dirs(therock_ctx *ctx, struct therock_compiler *compiler,
+				       const struct therock_program *program, therock_list *options)
 {
-	therock_record_puts(request, THEROCK_TAG_TARGET, job->target);
-	if (precompile) {
-		therock_record_puts(request, THEROCK_TAG_PRECOMPILE, "");
-		therock_record_puts(request, THEROCK_TAG_SOURCE, "\n");
-		EACH(option, &plan->pch_options)
-			therock_record_puts(request, THEROCK_TAG_OPTION, option);
-	} else {
-		therock_buffer_add(request, plan->options.data, plan->options.size);
-		therock_buffer_add(request, job->program->records.data, job->program->records.size);
+	const therock_list *dirs;
+
+	TRY(therock_compiler_include_dirs(ctx, compiler, &dirs));
+	/* The C++ library's #include_next must still come to the system's own directory. */
+	EACH(dir, dirs)
+		TRY(therock_list_addf(ctx, options, "%s%s",
+				      strcmp(dir, "/usr/include") == 0 ? "-idirafter" : "-isystem",
+				      dir));
+	return program->source_dir ? therock_list_addf(ctx, options, "-idirafter%s%s",
+						       *program->source_dir == '=' ? "./" : "",
+						       program->source_dir)
+				   : THEROCK_OK;
+}
+
+/* They follow all of the user's options, and so lose to the user's directories. */
+static therock_status add_fallbacks(therock_ctx *ctx, struct therock_compiler *compiler,
+				    const struct therock_program *program, unsigned fallbacks,
+				    therock_list *options)
+{
+	const therock_install *install;
+	AUTO_FREE char *libraries = NULL;
+
+	if (fallbacks & THEROCK_FALLBACK_DEVICE_LIBS) {
+		TRY(therock_install_get(ctx, &install));
+		TRY(therock_install_device_libs(ctx, install, &libraries));
 	}
+	if (libraries)
+		TRY(therock_list_addf(ctx, options, "--rocm-device-lib-path=%s", libraries));
+	/* A -I comes before the -isystem that some comgrs add, but also before the user's own. */
+	if (fallbacks & THEROCK_FALLBACK_STAND_INS)
+		TRY(therock_list_addf(ctx, options, "%s%s",
+				      has_prefix(options, "-isystem") ? "-isystem" : "-I",
+				      compiler->stand_ins_dir));
+	return fallbacks & THEROCK_FALLBACK_INCLUDE_DIRS
+		       ? add_include_dirs(ctx, compiler, program, options)
+		       : THEROCK_OK;
+}
+
+static enum therock_option_role role_of(const char *option)
+{
+	if (therock_after(option, "-D") || therock_after(option, "-U"))
+		return THEROCK_OPTION_FREE_MACRO;
+	for (const char *const *start = directories; *start; start++)
+		if (therock_after(option, *start))
+			return THEROCK_OPTION_INCLUDE_DIR;
+	return THEROCK_OPTION_OTHER;
+}
+
+static bool is_half(const char *option)
+{
+	return strcmp(option, "-D") == 0 || strcmp(option, "-U") == 0 ||
+	       matches(option, directories);
+}
+
+static therock_status add_option(therock_ctx *ctx, struct therock_plan *plan, const char *option,
+				 const char *second_half, enum therock_option_role role)
+{
+	TRY(GROW(ctx, plan->roles, plan->options.count));
+	plan->roles[plan->options.count] = role;
+	return therock_list_addf(ctx, &plan->options, "%s%s", option, second_half);
+}
+
+static therock_status sort_options(therock_ctx *ctx, const therock_list *given,
+				   struct therock_plan *plan)
+{
+	for (size_t i = 0; i < given->count; i++) {
+		const char *const option = given->items[i];
+		const char *const next = given->items[i + 1];
+
+		if (next && *next && *next != '-' && is_half(option)) {
+			TRY(add_option(ctx, plan, option, given->items[++i], role_of(option)));
+		} else if (next && (is_half(option) || matches(option, with_value))) {
+			TRY(add_option(ctx, plan, option, "", THEROCK_OPTION_OTHER));
+			TRY(add_option(ctx, plan, given->items[++i], "", THEROCK_OPTION_OTHER));
+		} else {
+			TRY(add_option(ctx, plan, option, "",
+				       is_half(option) ? THEROCK_OPTION_OTHER : role_of(option)));
+		}
+	}
+	return THEROCK_OK;
+}
+
+/* As when it is defined twice, or is in the value of another. */
+static bool named_elsewhere(const struct therock_plan *plan, size_t index)
+{
+	const struct therock_span name = therock_macro_name(plan->options.items[index]);
+
+	for (size_t i = 0; i < plan->options.count; i++) {
+		const char *const option = plan->options.items[i];
+		const bool is_macro = role_of(option) == THEROCK_OPTION_FREE_MACRO;
+
+		if (i != index && plan->roles[i] != THEROCK_OPTION_INCLUDE_DIR &&
+		    (is_macro || therock_after(option, "-Wp")) &&
+		    therock_find_word(option + 2, name))
+			return true;
+	}
+	return false;
+}
+
+static bool needs_late_macros(const struct therock_plan *plan, const char *header)
+{
+	for (size_t i = 0; i < plan->options.count; i++)
+		if (plan->roles[i] == THEROCK_OPTION_FREE_MACRO &&
+		    therock_macro_role(header, plan->options.items[i]) == THEROCK_MACRO_CLASH &&
+		    !named_elsewhere(plan, i) &&
+		    therock_macro_breaks(header, plan->options.items[i]))
+			return true;
+	return false;
+}
+
+static therock_status sort_macros(therock_ctx *ctx, struct therock_compiler *compiler,
+				  const struct therock_program *program, struct therock_plan *plan)
+{
+	const char *header = NULL;
+
+	for (size_t i = 0; i < plan->options.count;) {
+		const char *const option = plan->options.items[i];
+
+		if (plan->roles[i] != THEROCK_OPTION_FREE_MACRO) {
+			i++;
+			continue;
+		}
+		if (!header && plan->has_built_in_header) {
+			TRY(therock_compiler_built_in_header(ctx, compiler, &header));
+			if (!therock_program_is_verbatim(program) &&
+			    needs_late_macros(plan, header))
+				plan->fallbacks |= THEROCK_FALLBACK_LATE_MACROS;
+		}
+
+		const enum therock_macro_role role =
+			header ? therock_macro_role(header, option) : THEROCK_MACRO_UNSEEN;
+		if (role == THEROCK_MACRO_CLASH &&
+		    (plan->fallbacks & THEROCK_FALLBACK_LATE_MACROS)) {
+			therock_macro_put_directive(&plan->late_macros, option);
+			therock_list_remove(&plan->options, i);
+			memmove(&plan->roles[i], &plan->roles[i + 1],
+				(plan->options.count - i) * sizeof *plan->roles);
+			continue;
+		}
+		plan->has_clashing_macros |= role == THEROCK_MACRO_CLASH;
+		if (role != THEROCK_MACRO_UNSEEN || option[1] == 'U' ||
+		    therock_macro_is_reserved(therock_macro_name(option)) ||
+		    named_elsewhere(plan, i))
+			plan->roles[i] = THEROCK_OPTION_FIXED_MACRO;
+		i++;
+	}
+	return plan->late_macros.failed ? FAIL_MEMORY(ctx) : THEROCK_OK;
+}
+
+static therock_status note_effects(therock_ctx *ctx, struct therock_plan *plan)
+{
+	bool follows_llvm = false;
+
+	for (size_t i = 0; i < plan->options.count; i++) {
+		const char *const option = plan->options.items[i];
+		const bool for_llvm = follows_llvm || strstr(option, "-mllvm");
+
+		if (plan->roles[i] != THEROCK_OPTION_OTHER)
+			continue;
+		plan->loads_plugin |= matches(option, plugins);
+		follows_llvm = therock_ends_with(option, "-mllvm") ||
+			       (follows_llvm && therock_after(option, "-X"));
+		if (for_llvm) {
+			TRY(therock_sprintf(ctx, &plan->llvm_options, "%s\n%s",
+					    plan->llvm_options ? plan->llvm_options : "", option));
+			continue;
+		}
+		plan->includes_first |= matches(option, including);
+		plan->warns_more |=
+			(therock_after(option, "-W") && !matches(option, quiet_warnings));
+		plan->warns_of_macros |=
+			matches(option, macro_warnings) && !therock_after(option, "-Wno-");
+		plan->records_cwd |= matches(option, debugging);
+		if (!plan->against_pch && matches(option, against_pch))
+			plan->against_pch = option;
+	}
+	return THEROCK_OK;
+}
+
+therock_status therock_plan_make(therock_ctx *ctx, struct therock_compiler *compiler,
+				 const struct therock_program *program, const char *target,
+				 unsigned fallbacks, struct therock_plan *plan)
+{
+	AUTO_LIST therock_list given = { 0 };
+
+	therock_plan_clear(plan);
+	plan->fallbacks = fallbacks;
+	plan->includes_first = program->dialect == THEROCK_DIALECT_HIPCC;
+	plan->has_built_in_header = program->dialect == THEROCK_DIALECT_HIPRTC &&
+				    !has_prefix(&program->after, "--hiprtc-no-builtin-header");
+	TRY(therock_program_options(ctx, program, target, &given));
+	TRY(add_fallbacks(ctx, compiler, program, fallbacks, &given));
+	TRY(sort_options(ctx, &given, plan));
+	TRY(sort_macros(ctx, compiler, program, plan));
+	TRY(note_effects(ctx, plan));
+	if (compiler->appended_options) {
+		plan->records_cwd = true;
+		plan->against_pch = "an option from the environment";
+	}
+	return THEROCK_OK;
 }

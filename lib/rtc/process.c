@@ -10,7 +10,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -88,8 +87,7 @@ static int spawn(struct therock_worker *worker, int far_end, const char *const *
 	posix_spawnattr_setsigmask(&attributes, &signals);
 	sigfillset(&signals);
 	posix_spawnattr_setsigdefault(&attributes, &signals);
-	/* In a group of its own, it outlives a Ctrl-C or a kill of the job for long enough to tidy.
-	 */
+	/* In a group of its own, it outlives a Ctrl-C for long enough to remove its files. */
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
 						      POSIX_SPAWN_SETPGROUP);
 
@@ -102,7 +100,8 @@ static int spawn(struct therock_worker *worker, int far_end, const char *const *
 }
 
 therock_status therock_worker_start(therock_ctx *ctx, const char *comgr, const char *hiprtc,
-				    const therock_list *environment, struct therock_worker **worker)
+				    const therock_list *environment, uint32_t idle_ms,
+				    struct therock_worker **worker)
 {
 	AUTO(therock_worker_freep) struct therock_worker *fresh = malloc(sizeof *fresh);
 	AUTO(therock_release) struct therock_held far_end = { .fd = -1 };
@@ -116,6 +115,7 @@ therock_status therock_worker_start(therock_ctx *ctx, const char *comgr, const c
 	TRY(therock_list_addf(ctx, &argv, "%s/" THEROCK_WORKER_NAME, dir));
 	TRY(therock_list_addf(ctx, &argv, "%d", THEROCK_RTC_FORMAT));
 	TRY(therock_list_addf(ctx, &argv, "%jd", (intmax_t)getpid()));
+	TRY(therock_list_addf(ctx, &argv, "%" PRIu32, idle_ms));
 	TRY(therock_list_add(ctx, &argv, comgr));
 	TRY(therock_list_add(ctx, &argv, hiprtc));
 	if (!make_channels(fresh, &far_end))
@@ -147,14 +147,6 @@ static therock_status name_scratch(therock_ctx *ctx, char **scratch)
 	return therock_path_absolute(ctx, *scratch, scratch);
 }
 
-static int open_working_directory(void)
-{
-	/* Whoever starts a setuid program chooses its directory, and could plant a header there. */
-	const int fd = getauxval(AT_SECURE) ? -1 : open(".", O_PATH | O_CLOEXEC);
-
-	return fd >= 0 || errno == EMFILE ? fd : open("/", O_PATH | O_CLOEXEC);
-}
-
 static bool wake(const struct therock_worker *worker, int directory, int pch)
 {
 	const int passed[THEROCK_PASSED_COUNT] = {
@@ -175,29 +167,32 @@ static bool wake(const struct therock_worker *worker, int directory, int pch)
 	control.head.cmsg_type = SCM_RIGHTS;
 	control.head.cmsg_len = CMSG_LEN(size);
 	memcpy(CMSG_DATA(&control.head), passed, size);
-	/* A worker that has died is found out when its news is read. */
+	/* A worker that has died is found out when it is polled. */
 	return sendmsg(worker->socket.fd, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1 ||
 	       errno == EPIPE || errno == ECONNRESET;
 }
 
 therock_status therock_worker_send(therock_ctx *ctx, struct therock_worker *worker,
-				   struct therock_buffer *request, int pch)
+				   struct therock_buffer *request, int directory, int pch)
 {
+	const size_t size = request->size;
 	AUTO_FREE char *scratch = NULL;
 
+	if (size > THEROCK_MAX_RECORDS - MIB)
+		return FAIL(ctx, THEROCK_E_LIMIT, "the program is larger than the limit of %zu MiB",
+			    THEROCK_MAX_RECORDS / MIB);
 	TRY(name_scratch(ctx, &scratch));
 	therock_record_puts(request, THEROCK_TAG_SCRATCH, scratch);
 	TRY(therock_buffer_check(ctx, request));
-	if (request->size > THEROCK_MAX_RECORDS)
-		return FAIL(ctx, THEROCK_E_LIMIT, "the program is larger than the limit of %zu MiB",
-			    THEROCK_MAX_RECORDS / MIB);
 
-	AUTO_CLOSE int directory = open_working_directory();
-	if (directory < 0 || !therock_exchange_put(worker->exchange.fd, therock_span_of(request)) ||
-	    !wake(worker, directory, pch))
+	const bool sent = therock_exchange_put(worker->exchange.fd, therock_span_of(request)) &&
+			  wake(worker, directory, pch);
+	request->size = size;
+	if (!sent)
 		return FAIL_ERRNO(ctx, "cannot hand the program to the worker");
 	worker->scratch = TAKE(scratch);
-	worker->stage = THEROCK_STAGE_START;
+	worker->stage = THEROCK_STAGE_NONE;
+	worker->requests++;
 	return THEROCK_OK;
 }
 
@@ -210,7 +205,7 @@ static bool is_running(const struct therock_worker *worker)
 	       info.si_pid == 0;
 }
 
-enum therock_news therock_worker_news(struct therock_worker *worker)
+enum therock_worker_status therock_worker_poll(struct therock_worker *worker)
 {
 	/* A child that another thread forked as we started the worker holds its socket open. */
 	const bool running = is_running(worker);
@@ -223,7 +218,7 @@ enum therock_news therock_worker_news(struct therock_worker *worker)
 		if (stage <= THEROCK_STAGE_CODE)
 			worker->stage = stage;
 	}
-	return running && got < 0 && (errno == EAGAIN || errno == EINTR) ? THEROCK_WORKER_BUSY
+	return running && got < 0 && (errno == EAGAIN || errno == EINTR) ? THEROCK_WORKER_ALIVE
 									 : THEROCK_WORKER_GONE;
 }
 

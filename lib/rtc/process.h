@@ -28,27 +28,28 @@ struct therock_worker {
 	struct therock_held socket;
 	struct therock_held exchange;
 	struct therock_held output;
-	char *scratch; /* of the compile under way; NULL when idle */
-	therock_stage stage;
-	char *llvm_options; /* those that it has been given, which LLVM may remember; or NULL */
+	char *scratch;       /* of the compile under way; NULL when idle */
+	therock_stage stage; /* THEROCK_STAGE_NONE until it has taken the request */
+	size_t requests;     /* how many it has been sent */
+	char *llvm_options;  /* those that it has been given, which LLVM may remember; or NULL */
 };
 
-enum therock_news {
-	THEROCK_WORKER_BUSY,
+enum therock_worker_status {
+	THEROCK_WORKER_ALIVE,
 	THEROCK_WORKER_REPLIED,
 	THEROCK_WORKER_GONE,
 };
 
 therock_status therock_worker_start(therock_ctx *ctx, const char *comgr, const char *hiprtc,
-				    const therock_list *environment,
+				    const therock_list *environment, uint32_t idle_ms,
 				    struct therock_worker **worker);
 
-/* Hands over a request, to which it adds the scratch directory. pch may be -1. */
+/* Hands over a request, with its working directory. pch may be -1. */
 therock_status therock_worker_send(therock_ctx *ctx, struct therock_worker *worker,
-				   struct therock_buffer *request, int pch);
+				   struct therock_buffer *request, int directory, int pch);
 
-/* Reads what the worker has said since the last call. */
-enum therock_news therock_worker_news(struct therock_worker *worker);
+/* Reads what the worker has sent since the last call. */
+enum therock_worker_status therock_worker_poll(struct therock_worker *worker);
 
 /* After THEROCK_WORKER_REPLIED. THEROCK_E_CRASHED if the reply is malformed. */
 therock_status therock_worker_reply(therock_ctx *ctx, struct therock_worker *worker,

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* From a caller's source and options to what hipRTC is given. */
-#include "core/file.h"
+#include "rtc/program.h"
 #include "core/path.h"
 #include "core/text.h"
-#include "rtc/job.h"
+#include "rtc/compiler.h"
+#include "rtc/protocol.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/auxv.h>
 
 #define DEFAULT_NAME "source.hip"
-#define KNOWN_FLAGS \
-	(THEROCK_COMPILE_NO_CACHE | THEROCK_COMPILE_NO_PCH | THEROCK_COMPILE_NO_STD_HEADERS)
+#define KNOWN_FLAGS                                                                           \
+	(THEROCK_COMPILE_NO_CACHE | THEROCK_COMPILE_NO_PCH | THEROCK_COMPILE_NO_STD_HEADERS | \
+	 THEROCK_COMPILE_VERBATIM)
 
 enum {
 	DEFAULT_TIMEOUT_MS = 10 * 60 * 1000,
@@ -19,7 +24,14 @@ DEFINE_AUTO(struct therock_program, therock_program_free)
 void therock_program_free(struct therock_program *program)
 {
 	free(program->name);
-	therock_buffer_clear(&program->records);
+	free(program->cwd);
+	free(program->source_dir);
+	therock_buffer_clear(&program->source);
+	therock_buffer_clear(&program->headers);
+	therock_buffer_clear(&program->expression_records);
+	for (size_t i = 0; i < program->header_count; i++)
+		free(program->header_digests[i].name);
+	free(program->header_digests);
 	therock_list_clear(&program->expressions);
 	therock_list_clear(&program->before);
 	therock_list_clear(&program->after);
@@ -35,12 +47,13 @@ static size_t count_of(const char *const *items)
 	return count;
 }
 
-static therock_status check_items(therock_ctx *ctx, const char *what, const char *const *items)
+static therock_status check_items(therock_ctx *ctx, const char *what, const char *const *items,
+				  bool may_be_empty)
 {
 	if (count_of(items) > MAX_ITEMS)
 		return FAIL(ctx, THEROCK_E_LIMIT, "there are more than the limit of %d %s",
 			    MAX_ITEMS, what);
-	for (; items && *items; items++)
+	for (; items && *items && !may_be_empty; items++)
 		if (!**items)
 			return FAIL(ctx, THEROCK_E_INVALID, "one of the %s is empty text", what);
 	return THEROCK_OK;
@@ -48,54 +61,76 @@ static therock_status check_items(therock_ctx *ctx, const char *what, const char
 
 static therock_status check_options(therock_ctx *ctx, const therock_compile_options *options)
 {
-	if ((options->flags & ~(uint32_t)KNOWN_FLAGS) || options->reserved ||
-	    (unsigned)options->fast_math > THEROCK_FAST_MATH_OFF)
-		return FAIL(ctx, THEROCK_E_INVALID,
-			    "the options have an unknown flag or fast_math, or set reserved");
+	const bool verbatim = options->flags & THEROCK_COMPILE_VERBATIM;
+
+	if ((options->flags & ~(uint32_t)KNOWN_FLAGS) || options->reserved || options->reserved_2 ||
+	    (unsigned)options->fast_math > THEROCK_FAST_MATH_OFF ||
+	    (unsigned)options->dialect > THEROCK_DIALECT_HIPCC)
+		return FAIL(
+			ctx, THEROCK_E_INVALID,
+			"the options have an unknown flag, fast_math or dialect, or set a reserved field");
+	if (verbatim && (options->optimization || options->fast_math || options->dialect ||
+			 count_of(options->defines) || count_of(options->include_dirs)))
+		return FAIL(
+			ctx, THEROCK_E_INVALID,
+			"with THEROCK_COMPILE_VERBATIM, hipRTC gets only the raw options\n"
+			"  leave out optimization, fast_math, dialect, defines and include_dirs");
 	if (options->optimization &&
 	    (strlen(options->optimization) != 1 || !strchr("0123sz", *options->optimization)))
 		return FAIL(ctx, THEROCK_E_INVALID,
 			    "unknown optimisation level '%s'\n  the levels are 0, 1, 2, 3, s and z",
 			    options->optimization);
-	TRY(check_items(ctx, "defines", options->defines));
-	TRY(check_items(ctx, "include directories", options->include_dirs));
-	TRY(check_items(ctx, "raw options", options->raw_options));
-	TRY(check_items(ctx, "header names", options->header_names));
-	TRY(check_items(ctx, "name expressions", options->name_expressions));
+	TRY(check_items(ctx, "defines", options->defines, false));
+	TRY(check_items(ctx, "include directories", options->include_dirs, false));
+	TRY(check_items(ctx, "raw options", options->raw_options, verbatim));
+	TRY(check_items(ctx, "header names", options->header_names, verbatim));
+	TRY(check_items(ctx, "name expressions", options->name_expressions, verbatim));
 	if (count_of(options->header_names) != count_of(options->header_texts))
 		return FAIL(ctx, THEROCK_E_INVALID, "there are %zu header names but %zu texts",
 			    count_of(options->header_names), count_of(options->header_texts));
 	return THEROCK_OK;
 }
 
-/* The #line keeps temporary paths out of the log and __FILE__, and an empty text from refusal. */
-static therock_status add_text(therock_ctx *ctx, struct therock_program *program,
-			       enum therock_tag tag, const char *name, struct therock_span text)
+void therock_put_line_directive(struct therock_buffer *text, size_t line, const char *name)
 {
-	AUTO_BUFFER struct therock_buffer whole = { 0 };
+	therock_buffer_printf(text, "#line %zu \"", line);
+	for (const char *at = name; *at; at++) {
+		if (*at == '"' || *at == '\\' || *at == '?')
+			therock_buffer_puts(text, "\\");
+		/* Clang 18 and later take no numeric escape here. */
+		if (*at == '\n' || *at == '\r')
+			therock_buffer_puts(text, *at == '\n' ? "\\n" : "\\r");
+		else
+			therock_buffer_add(text, at, 1);
+	}
+	therock_buffer_puts(text, "\"\n");
+}
 
+static therock_status add_text(therock_ctx *ctx, const struct therock_program *program,
+			       const char *name, struct therock_span text,
+			       struct therock_buffer *to)
+{
 	if (text.size > THEROCK_MAX_SOURCE)
 		return FAIL(ctx, THEROCK_E_LIMIT, "%s is larger than the limit of %zu MiB", name,
 			    THEROCK_MAX_SOURCE / MIB);
-	TRY(therock_text_check(ctx, name, &text.data, &text.size));
-	therock_buffer_puts(&whole, "#line 1 \"");
-	for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-		if (*at == '"' || *at == '\\' || *at == '?')
-			therock_buffer_puts(&whole, "\\");
-		/* Clang 18 and later take no numeric escape here. */
-		if (*at == '\n' || *at == '\r')
-			therock_buffer_puts(&whole, *at == '\n' ? "\\n" : "\\r");
-		else
-			therock_buffer_add(&whole, at, 1);
-	}
-	therock_buffer_puts(&whole, "\"\n");
-	therock_buffer_add(&whole, text.data, text.size);
-	TRY(therock_buffer_check(ctx, &whole));
-	therock_record_add(&program->records, tag, whole.data, whole.size);
-	return THEROCK_OK;
+	if (!therock_program_is_verbatim(program))
+		TRY(therock_text_check(ctx, name, &text.data, &text.size));
+	therock_buffer_add(to, text.data, text.size);
+	return therock_buffer_check(ctx, to);
 }
 
-/* comgr writes each header to a file of its name, below a temporary directory. */
+/* comgr writes the source and each header to a file of its name, below a temporary directory. */
+static therock_status check_verbatim_name(therock_ctx *ctx, const char *name)
+{
+	AUTO_LIST therock_list parts = { 0 };
+
+	TRY(therock_list_split(ctx, &parts, name, '/'));
+	return therock_list_has(&parts, "..")
+		       ? FAIL(ctx, THEROCK_E_UNSUPPORTED,
+			      "hipRTC would write '%s' outside of its temporary directory", name)
+		       : THEROCK_OK;
+}
+
 static therock_status check_header_name(therock_ctx *ctx, const char *const *names, size_t index)
 {
 	const char *const name = names[index];
@@ -115,27 +150,69 @@ static therock_status check_header_name(therock_ctx *ctx, const char *const *nam
 	return THEROCK_OK;
 }
 
-static therock_status add_records(therock_ctx *ctx, struct therock_program *program,
-				  struct therock_span source,
-				  const therock_compile_options *options)
+static therock_status add_header(therock_ctx *ctx, struct therock_program *program,
+				 const therock_compile_options *options, size_t index)
 {
-	TRY(add_text(ctx, program, THEROCK_TAG_SOURCE, program->name, source));
-	for (size_t i = 0; options->header_names && options->header_names[i]; i++) {
-		const char *const text = options->header_texts[i];
+	const char *const name = options->header_names[index];
+	const char *const text = options->header_texts[index];
+	AUTO_BUFFER struct therock_buffer whole = { 0 };
 
-		TRY(check_header_name(ctx, options->header_names, i));
-		therock_record_puts(&program->records, THEROCK_TAG_HEADER_NAME,
-				    options->header_names[i]);
-		TRY(add_text(ctx, program, THEROCK_TAG_HEADER_TEXT, options->header_names[i],
-			     (struct therock_span){ text, strlen(text) }));
+	if (therock_program_is_verbatim(program)) {
+		TRY(check_verbatim_name(ctx, name));
+	} else {
+		TRY(check_header_name(ctx, options->header_names, index));
+		/* It keeps temporary paths out of __FILE__, and hipRTC from refusing an empty text. */
+		therock_put_line_directive(&whole, 1, name);
 	}
-	TRY(therock_list_add_all(ctx, &program->expressions, options->name_expressions));
-	TRY(therock_list_drop_repeats(ctx, &program->expressions));
-	EACH(expression, &program->expressions)
-		therock_record_puts(&program->records, THEROCK_TAG_EXPRESSION, expression);
-	TRY(therock_buffer_check(ctx, &program->records));
-	program->digest = therock_hash(program->records.data, program->records.size);
+	TRY(add_text(ctx, program, name, (struct therock_span){ text, strlen(text) }, &whole));
+	therock_record_puts(&program->headers, THEROCK_TAG_HEADER_NAME, name);
+	therock_record_add(&program->headers, THEROCK_TAG_HEADER_TEXT, whole.data, whole.size);
+	TRY(GROW(ctx, program->header_digests, program->header_count));
+
+	struct therock_memory_header *const header =
+		&program->header_digests[program->header_count++];
+	header->digest = therock_hash(whole.data, whole.size);
+	TRY(therock_strdup(ctx, &header->name, name + strspn(name, "/")));
+	therock_path_tidy(header->name);
 	return THEROCK_OK;
+}
+
+static struct therock_digest digest_of(const struct therock_program *program)
+{
+	const uint32_t shaping = THEROCK_COMPILE_NO_STD_HEADERS | THEROCK_COMPILE_VERBATIM;
+	struct sha256_ctx state;
+
+	sha256_init(&state);
+	therock_hash_number(&state, program->flags & shaping);
+	therock_hash_number(&state, program->dialect);
+	therock_hash_number(&state, program->has_name);
+	therock_hash_text(&state, program->name);
+	therock_hash_text(&state, program->source_dir ? program->source_dir : "");
+	therock_hash_text(&state, program->source.data);
+	therock_hash_list(&state, &program->expressions);
+	EACH_RECORD(name, therock_span_of(&program->headers), THEROCK_TAG_HEADER_NAME)
+		therock_hash_text(&state, name.data);
+	for (size_t i = 0; i < program->header_count; i++)
+		therock_hash_digest(&state, &program->header_digests[i].digest);
+	return therock_hash_finish(&state);
+}
+
+static therock_status add_texts(therock_ctx *ctx, struct therock_program *program,
+				struct therock_span source, const therock_compile_options *options)
+{
+	if (therock_program_is_verbatim(program))
+		TRY(check_verbatim_name(ctx, program->name));
+	TRY(add_text(ctx, program, program->name, source, &program->source));
+	for (size_t i = 0; options->header_names && options->header_names[i]; i++)
+		TRY(add_header(ctx, program, options, i));
+	TRY(therock_list_add_all(ctx, &program->expressions, options->name_expressions));
+	if (!therock_program_is_verbatim(program))
+		TRY(therock_list_drop_repeats(ctx, &program->expressions));
+	EACH(expression, &program->expressions)
+		therock_record_puts(&program->expression_records, THEROCK_TAG_EXPRESSION,
+				    expression);
+	return program->headers.failed || program->expression_records.failed ? FAIL_MEMORY(ctx)
+									     : THEROCK_OK;
 }
 
 static therock_status add_define(therock_ctx *ctx, therock_list *list, const char *define)
@@ -150,82 +227,24 @@ static therock_status add_define(therock_ctx *ctx, therock_list *list, const cha
 	return therock_list_addf(ctx, list, "-D%s", define);
 }
 
-static bool names_dir(const therock_list *options, const char *dir)
-{
-	for (size_t i = 0; i < options->count; i++) {
-		const char *given = therock_after(options->items[i], "-I");
-
-		if (given && !*given)
-			given = options->items[i + 1];
-		if (given && (strcmp(given, dir) == 0 || therock_same_file(given, dir)))
-			return true;
-	}
-	return false;
-}
-
-static bool has_prefix(const therock_list *options, const char *prefix)
-{
-	EACH(option, options)
-		if (therock_after(option, prefix))
-			return true;
-	return false;
-}
-
-/* Adds a directory of our own choosing to list, unless the program has it already. */
-static therock_status add_dir(therock_ctx *ctx, struct therock_program *program, therock_list *list,
-			      const char *dir)
-{
-	if (names_dir(&program->before, dir) || names_dir(&program->after, dir))
-		return THEROCK_OK;
-	return therock_list_addf(ctx, list, "-I%s", dir);
-}
-
-static therock_status add_source_dir(therock_ctx *ctx, struct therock_program *program,
-				     const char *path, const therock_compile_options *options)
-{
-	AUTO_FREE char *dir = NULL;
-
-	TRY(therock_path_dir(ctx, path, &dir));
-	/* As with any compiler, #include "x.h" looks beside the source before it follows a -I. */
-	if (count_of(options->include_dirs) && !count_of(options->header_names))
-		TRY(therock_list_addf(ctx, &program->before, "-iquote%s", dir));
-	return add_dir(ctx, program, &program->before, dir);
-}
-
-static therock_status add_include_dirs(therock_ctx *ctx, struct therock_program *program,
-				       const char *path, const therock_compile_options *options)
-{
-	/* A -I among the raw options is the user's too, and so must come before ours. */
-	therock_list *const last =
-		has_prefix(&program->after, "-I") ? &program->after : &program->before;
-	struct therock_compiler *compiler;
-
-	TRY(therock_compiler_get(ctx, &compiler));
-	for (const char *const *dir = options->include_dirs; dir && *dir; dir++)
-		TRY(therock_list_addf(ctx, &program->before, "-I%s%s",
-				      strchr("-=", **dir) ? "./" : "", *dir));
-	if (path)
-		TRY(add_source_dir(ctx, program, path, options));
-	/* Our headers complete hipRTC's built-in one, and are of no use without it. */
-	if (!(options->flags & THEROCK_COMPILE_NO_STD_HEADERS) &&
-	    !has_prefix(&program->after, "--hiprtc-no-builtin-header"))
-		TRY(therock_list_addf(ctx, last, "-I%s", compiler->headers_dir));
-	EACH(dir, &compiler->include_dirs)
-		TRY(add_dir(ctx, program, last, dir));
-	return THEROCK_OK;
-}
-
 static therock_status add_options(therock_ctx *ctx, struct therock_program *program,
-				  const char *path, const therock_compile_options *options)
+				  const therock_compile_options *options)
 {
 	therock_list *const before = &program->before;
+	const therock_list *dialect;
 
+	if (therock_program_is_verbatim(program))
+		return therock_list_add_all(ctx, &program->after, options->raw_options);
 	for (const char *const *raw = options->raw_options; raw && *raw; raw++) {
 		/* hipRTC does not split "-I DIR" that comes as one argument. */
 		const bool spaced = therock_after(*raw, "-I ") || therock_after(*raw, "-D ");
 
 		TRY(therock_list_addf(ctx, &program->after, "%.*s%s", spaced ? 2 : 0, *raw,
 				      spaced ? *raw + 2 + strspn(*raw + 2, " ") : *raw));
+	}
+	if (options->dialect == THEROCK_DIALECT_HIPCC) {
+		TRY(therock_compiler_hipcc_options(ctx, &dialect));
+		TRY(therock_list_add_all(ctx, before, therock_list_items(dialect)));
 	}
 	if (options->optimization)
 		TRY(therock_list_addf(ctx, before, "-O%s", options->optimization));
@@ -236,10 +255,42 @@ static therock_status add_options(therock_ctx *ctx, struct therock_program *prog
 					     : "-fno-fast-math"));
 	for (const char *const *define = options->defines; define && *define; define++)
 		TRY(add_define(ctx, before, *define));
-	TRY(add_include_dirs(ctx, program, path, options));
+	for (const char *const *dir = options->include_dirs; dir && *dir; dir++)
+		TRY(therock_list_addf(ctx, before, "-I%s%s", strchr("-=", **dir) ? "./" : "",
+				      *dir));
 	/* Otherwise each object gets a random ID; or from comgr 3, a hash of the source's text. */
 	TRY(therock_list_add(ctx, before, "-fuse-cuid=none"));
 	return therock_list_add(ctx, before, "-cuid=");
+}
+
+therock_status therock_program_options(therock_ctx *ctx, const struct therock_program *program,
+				       const char *target, therock_list *options)
+{
+	TRY(therock_list_add_all(ctx, options, therock_list_items(&program->before)));
+	if (!therock_program_is_verbatim(program))
+		TRY(therock_list_addf(ctx, options, "--offload-arch=%s", target));
+	return therock_list_add_all(ctx, options, therock_list_items(&program->after));
+}
+
+/* Whoever starts a setuid program chooses its directory, and could plant a header there. */
+static const char *current_dir(char room[PATH_MAX])
+{
+	if (getauxval(AT_SECURE))
+		return "/";
+	return getcwd(room, PATH_MAX) ? room : ".";
+}
+
+int therock_program_open_cwd(const struct therock_program *program)
+{
+	const int fd = open(program->cwd, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const int error = errno;
+	char room[PATH_MAX];
+
+	/* A process may be in a directory that it has no right to reach, or even to search. */
+	if (fd < 0 && error == EACCES && strcmp(current_dir(room), program->cwd) == 0)
+		return open(access(".", X_OK) == 0 ? "." : "/", O_PATH | O_CLOEXEC);
+	errno = error;
+	return fd;
 }
 
 therock_status therock_program_new(therock_ctx *ctx, struct therock_span source, const char *path,
@@ -247,16 +298,25 @@ therock_status therock_program_new(therock_ctx *ctx, struct therock_span source,
 				   struct therock_program **program)
 {
 	AUTO(therock_program_freep) struct therock_program *fresh = calloc(1, sizeof *fresh);
-	const char *const name = options->name && *options->name ? options->name : path;
+	const bool verbatim = options->flags & THEROCK_COMPILE_VERBATIM;
+	const char *const name =
+		options->name && (*options->name || verbatim) ? options->name : path;
+	char room[PATH_MAX];
 
 	if (!fresh)
 		return FAIL_MEMORY(ctx);
 	TRY(check_options(ctx, options));
 	fresh->flags = options->flags;
+	fresh->dialect = options->dialect;
 	fresh->timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
+	fresh->has_name = name != NULL;
 	TRY(therock_strdup(ctx, &fresh->name, name ? name : DEFAULT_NAME));
-	TRY(add_records(ctx, fresh, source, options));
-	TRY(add_options(ctx, fresh, path, options));
+	TRY(therock_strdup(ctx, &fresh->cwd, current_dir(room)));
+	if (path && !verbatim)
+		TRY(therock_path_dir(ctx, path, &fresh->source_dir));
+	TRY(add_texts(ctx, fresh, source, options));
+	TRY(add_options(ctx, fresh, options));
+	fresh->digest = digest_of(fresh);
 	*program = TAKE(fresh);
 	return THEROCK_OK;
 }

@@ -3,15 +3,20 @@
 #ifndef THEROCK_RTC_RESULTS_H
 #define THEROCK_RTC_RESULTS_H
 
-#include "cache/cache.h"
 #include "rtc/job.h"
+#include "rtc/validity.h"
 
-/* Ends the job if the cache has its code. Fails only for memory. */
-therock_status therock_result_recall(therock_ctx *ctx, const struct therock_compiler *compiler,
-				     struct therock_cache *cache, therock_job *job);
+/* Ends the job if the cache has its code, and counts that. Fails only for memory. */
+therock_status therock_result_recall(struct therock_use *use, struct therock_cache *cache,
+				     const struct therock_digest *key, therock_job *job,
+				     enum therock_verdict *verdict);
+
+/* Counts a job that has to be compiled. */
+void therock_result_count_miss(therock_ctx *ctx, struct therock_cache *cache,
+			       const therock_job *job, enum therock_verdict verdict);
 
 /* Stores the code of a job that a worker has compiled, if it can. Fails only for memory. */
-therock_status therock_result_keep(therock_ctx *ctx, const struct therock_compiler *compiler,
-				   struct therock_cache *cache, const therock_job *job);
+therock_status therock_result_keep(const struct therock_use *use, struct therock_cache *cache,
+				   const struct therock_digest *key, const therock_job *job);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "cache/entry.h"
 #include "hsaco/hsaco.h"
-#include "rtc/job.h"
+#include "rtc/batch.h"
 #include "store/manifest.h"
 
 #include <libtherock/kernels.h>

@@ -9,7 +9,7 @@
 
 #include "cache/cache.h"
 #include "core/file.h"
-#include "rtc/job.h"
+#include "rtc/batch.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -53,7 +53,7 @@ static void fill(const char *source, long count)
 		const struct therock_digest key = therock_hash(&i, sizeof i);
 
 		check(therock_cache_put(ctx, cache, THEROCK_KIND_CODE, &key, &key,
-					therock_span_of(&batch->jobs[0]->reply)));
+					therock_span_of(&batch->jobs[0]->body)));
 	}
 }
 

@@ -3,20 +3,20 @@
 #include "fuzz.h"
 
 #include "cache/directory.h"
-#include "cache/input.h"
-#include "hsaco/hsaco.h"
+#include "rtc/input.h"
+
+#include <fcntl.h>
+
+/* Only paths in one directory are followed, whatever the fuzzer thinks up. */
+static const char *keep_near(const void *unused, const char *path, char *room, size_t size)
+{
+	(void)unused, (void)room, (void)size;
+	return strchr(path, '/') ? NULL : path;
+}
 
 static void use_body(therock_ctx *ctx, struct therock_span body)
 {
-	AUTO(therock_hsaco_freep) therock_hsaco *code = NULL;
-	const therock_list none = { 0 };
-	struct therock_input input;
-
-	/* Only paths in one directory are followed, whatever the fuzzer thinks up. */
-	for (struct therock_span rest = body; therock_input_next(&rest, &input);)
-		if (!strchr(input.path, '/'))
-			therock_input_holds(&input);
-	therock_hsaco_from_reply(ctx, body, THEROCK_ORIGIN_CACHE, "k.hip", "gfx90a", &none, &code);
+	therock_inputs_hold(ctx, AT_FDCWD, body, keep_near, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -10,7 +10,7 @@ next_rocm() {
 		next_rocm
 		return
 	} ;;
-	2) need_conda_rocm ;;
+	2) [[ -z ${TEST_IN_ROCM7-} ]] || return 1 && need_conda_rocm ;;
 	*) return 1 ;;
 	esac
 	export ROCM_PATH=/usr THEROCK_CACHE_DIR=$BATS_TEST_TMPDIR/cache$turn

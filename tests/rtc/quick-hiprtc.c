@@ -3,8 +3,8 @@
  * Stands in for hipRTC and comgr while memory.c fails hundreds of allocations, each of which would
  * otherwise cost a real compile. Every program gives the bytes of the file "code".
  */
-#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -38,7 +38,6 @@ SUCCEEDS(hiprtcDestroyProgram)
 SUCCEEDS(hiprtcGetErrorString)
 GIVES(ProgramLog, "warning: kept", 13)
 GIVES(Code, code, code_size)
-GIVES(Bitcode, "CPCH", 4)
 
 int hiprtcCreateProgram(void **program)
 {
@@ -49,11 +48,28 @@ int hiprtcCreateProgram(void **program)
 	return fclose(file);
 }
 
-/* It looks at the first -I as clang would, so that the worker takes it for traceable. */
-int hiprtcCompileProgram(void *program, int count, const char **options)
+/* Writes a file where comgr would, and opens it again. */
+static void pass_through(const char *dir, const char *text)
 {
-	struct stat status;
+	char path[256];
 
-	return !program || !count || stat(options[0] + 2, &status) == 0 ||
-	       open(options[0] + 2, O_RDONLY) >= 0;
+	snprintf(path, sizeof path, "%s/comgr-1", getenv("TMPDIR"));
+	mkdir(path, 0700);
+	snprintf(path, sizeof path, "%s/comgr-1/%s", getenv("TMPDIR"), dir);
+	mkdir(path, 0700);
+	snprintf(path, sizeof path, "%s/comgr-1/%s/file", getenv("TMPDIR"), dir);
+
+	FILE *file = fopen(path, "w");
+	fputs(text, file);
+	fclose(file);
+	if ((file = fopen(path, "r")))
+		fclose(file);
+}
+
+/* The worker then takes it for traceable, and finds a precompiled header if it wants one. */
+int hiprtcCompileProgram(void)
+{
+	pass_through("input", "source");
+	pass_through("output", "CPCH");
+	return 0;
 }

@@ -6,7 +6,8 @@
 #include "tap.h"
 
 #include "core/context.h"
-#include "rtc/job.h"
+#include "rtc/batch.h"
+#include "rtc/engine.h"
 
 #include <sys/wait.h>
 
@@ -65,9 +66,9 @@ static inline therock_origin compile(therock_ctx *ctx, const char *source,
 /* The process ID of the context's first worker, or 0. */
 static inline pid_t worker_pid(const therock_ctx *ctx)
 {
-	const struct therock_compiler *const compiler = therock_ctx_slot(ctx, THEROCK_SLOT_RTC);
+	const struct therock_engine *const engine = therock_ctx_slot(ctx, THEROCK_SLOT_ENGINE);
 
-	return compiler && compiler->workers[0] ? compiler->workers[0]->pid : 0;
+	return engine ? therock_engine_worker(engine, 0) : 0;
 }
 
 static inline bool no_children(void)

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+#include "rtc/doubt.h"
+#include "rtc/lexer.h"
+#include "rtc/log.h"
+#include "rtc/order.h"
+
+/* Comparing costs more than the header saves, so one that keeps calling for it is given up. */
+enum {
+	FREE_COMPARISONS = 3
+};
+
+void therock_doubt_clear(struct therock_doubt *doubt)
+{
+	therock_pch_release(doubt->pch);
+	*doubt = (struct therock_doubt){ 0 };
+}
+
+void therock_doubt_crash(struct therock_doubt *doubt, struct therock_choice *choice, bool killed)
+{
+	*doubt = (struct therock_doubt){ .pch = TAKE(choice->pch), .may_blame = !killed };
+}
+
+static struct therock_digest digest_of_code(struct therock_span reply)
+{
+	const struct therock_span code = therock_record_span(reply, THEROCK_TAG_CODE);
+
+	return therock_hash(code.size ? code.data : "", code.size);
+}
+
+/* As through __builtin_FILE(), which has the name that the header knows a file by. */
+static bool has_headers_names(const struct therock_pch *pch, const char *cwd,
+			      struct therock_span code)
+{
+	if (therock_span_has(code, THEROCK_OPENING_NAME))
+		return true;
+	return therock_record_text(therock_span_of(&pch->body), THEROCK_TAG_USES_CWD) &&
+	       (therock_span_has(code, THEROCK_PROC_CWD) ||
+		(cwd[1] && therock_span_has(code, cwd)));
+}
+
+static bool shows_header(const struct therock_choice *choice,
+			 const struct therock_situation *situation, struct therock_span reply)
+{
+	const char *const log = therock_record_text(reply, THEROCK_TAG_LOG);
+	const bool reads_files = therock_choice_reads_files(choice, situation->plan);
+
+	if (log && therock_log_blames_pch(log, reads_files))
+		return true;
+	return reads_files && (therock_record_text(reply, THEROCK_TAG_POPS_MACRO) ||
+			       has_headers_names(choice->pch, situation->use.program->cwd,
+						 therock_record_span(reply, THEROCK_TAG_CODE)));
+}
+
+therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock_choice *choice,
+				     const struct therock_situation *situation,
+				     struct therock_span reply)
+{
+	const struct therock_span body = therock_span_of(&choice->pch->body);
+	const struct therock_order_clues clues = { reply,
+						   therock_record_span(body, THEROCK_TAG_WORDS) };
+	struct therock_history *history;
+	struct sha256_ctx state;
+
+	if (shows_header(choice, situation, reply)) {
+		therock_doubt_crash(doubt, choice, false);
+		return THEROCK_OK;
+	}
+	sha256_init(&state);
+	if (!therock_order_may_show(&clues, &state))
+		return THEROCK_OK;
+
+	const struct therock_digest variant = therock_body_variant(body);
+	therock_hash_digest(&state, &choice->pch->key);
+	therock_hash_digest(&state, &variant);
+
+	const struct therock_digest symbols = therock_hash_finish(&state);
+	TRY(therock_choice_history(choice, situation, &history));
+	if (therock_history_find(history, &symbols))
+		return THEROCK_OK;
+	therock_log(situation->use.ctx, THEROCK_LOG_DEBUG,
+		    "%s: checking that the precompiled header keeps the order of its definitions",
+		    situation->use.program->name);
+	*doubt = (struct therock_doubt){ TAKE(choice->pch), .is_about_order = true,
+					 .symbols = symbols, .code = digest_of_code(reply) };
+	return THEROCK_OK;
+}
+
+therock_status therock_doubt_settle(const struct therock_doubt *doubt,
+				    const struct therock_choice *choice,
+				    const struct therock_situation *situation,
+				    struct therock_span reply)
+{
+	therock_ctx *const ctx = situation->use.ctx;
+	struct therock_history *history;
+
+	if (therock_record_text(reply, THEROCK_TAG_FAILURE))
+		return THEROCK_OK;
+	if (doubt->may_blame || (doubt->is_about_order && choice->chosen &&
+				 ++doubt->pch->comparisons > FREE_COMPARISONS))
+		therock_pch_blame(doubt->pch);
+	if (!doubt->is_about_order)
+		return THEROCK_OK;
+
+	const struct therock_digest code = digest_of_code(reply);
+	/* There is none shorter than the built-in header, and most sources use little of it. */
+	if (!therock_digest_same(&code, &doubt->code))
+		return choice->chosen ? therock_pch_withdraw(ctx, situation->pchs, doubt->pch)
+				      : THEROCK_OK;
+	TRY(therock_choice_history(choice, situation, &history));
+	therock_history_touch(history, &doubt->symbols);
+	return therock_history_save(ctx, situation->pchs->cache, history);
+}
