@@ -27,7 +27,7 @@ AC_DEFUN([_THEROCK_ASK],
   [test -z "$THEROCK_CONFIG"],
     [therock_error="therock-config is missing: install libtherock, or set THEROCK_CONFIG"],
   [$1=`"$THEROCK_CONFIG" ${therock_rocm:+"--rocm=$therock_rocm"} \
-    ${therock_sysroot:+"--sysroot=$therock_sysroot"} --format=$2 2>conftest.err`], [],
+    ${therock_sysroot:+"--sysroot=$therock_sysroot"} $2 2>conftest.err`], [],
   [therock_error=`echo "cannot set $1:"; cat conftest.err`])
 rm -f conftest.err
 ])
@@ -49,7 +49,7 @@ AS_CASE([$therock_file], [*,* | *' '*], [therock_file=])
 m4_bmatch([$2], [--response-file\|--format], [therock_file=])
 m4_set_add([_therock_files], [$1],
   [AS_IF([false], [AC_CONFIG_FILES([therock-$1.rsp:$therock_file])])])
-_THEROCK_ASK([$1], [rsp --rpaths $therock_file $2])
+_THEROCK_ASK([$1], [--rpaths $therock_file $2])
 AS_IF([test -z "$therock_error"], [AC_MSG_RESULT([$$1])],
   [AC_MSG_RESULT([no])
   AC_MSG_ERROR([$therock_error])])
@@ -66,8 +66,8 @@ AC_ARG_VAR([$1_LIBS], [linker flags for $1, overriding therock-config])dnl
 AC_MSG_CHECKING([for ROCm's m4_default([$2], [hip])])
 AS_IF([test "$with_rocm" = no], [therock_error="ROCm is needed, but --without-rocm was given"],
   [therock_error=])
-_THEROCK_ASK([$1_CFLAGS], [make --cflags $2])
-_THEROCK_ASK([$1_LIBS], [make --libs $2])
+_THEROCK_ASK([$1_CFLAGS], [--format=make --cflags $2])
+_THEROCK_ASK([$1_LIBS], [--format=make --libs $2])
 AS_IF([test -z "$therock_error"],
   [AC_MSG_RESULT([yes])
   $3],

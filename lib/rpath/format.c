@@ -85,8 +85,7 @@ static therock_status response_content(therock_ctx *ctx, const therock_rpath_opt
 
 	therock_buffer_printf(&text, "%s\n", dtags_flag(options));
 	EACH(entry, entries) {
-		/* Of the ways to quote, only a whole word in double quotes suits all four linkers.
-		 */
+		/* Only a whole word in double quotes suits all four linkers. */
 		const bool quoted = strpbrk(entry, " \t\f\v'\"\\") != NULL;
 
 		TRY(check_fits(ctx, entry, THEROCK_FORMAT_RSP));

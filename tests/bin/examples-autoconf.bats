@@ -60,3 +60,9 @@ configure_script() {
 	../configure
 	has "$(make -s)" "-Wl,@$THEROCK_CACHE_DIR/"
 }
+
+@test "THEROCK_RPATHS gives the entries themselves on request, for a compiler that takes no file" {
+	configure_script 'THEROCK_RPATHS([X_LIBS], [--profile=oneapi --format=make])' 'AC_SUBST([X_CFLAGS])'
+	./configure
+	same "$(make -s | sed -n 's/^-Wl,-rpath,//p')" "$(expected_list oneapi)"
+}

@@ -2,14 +2,14 @@
 /* The data tables. The first byte chooses which one the rest is. */
 #include "core/list.h"
 #include "fuzz.h"
-#include "install/install.h"
+#include "install/hint.h"
 
 #include <therock.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const names[] = { "gpu-families", "python-minors", "gpu-targets",
-					     "components" };
+					     "components", "installers" };
 	AUTO(therock_ctx_freep) therock_ctx *ctx = fuzz_ctx();
 	therock_list *list;
 	bool is_rocm;
@@ -25,6 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		therock_component_libs(ctx, NULL, &list);
 		therock_list_free(list);
 		therock_library_is_rocm(ctx, "librocblas.so.4", &is_rocm);
+	} else if (data[0] % ARRAY_SIZE(names) == 4) {
+		AUTO_FREE char *hint = NULL;
+
+		therock_hint_rocm(ctx, &hint);
+		therock_hint_component(ctx, NULL, "rocblas", true, &hint);
+		therock_hint_device(ctx, NULL, "torch/lib/a.so", "gfx942", &hint);
 	} else {
 		therock_rpath_entries(ctx, NULL, &list);
 		therock_list_free(list);
