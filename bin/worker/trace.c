@@ -89,13 +89,24 @@ static size_t occurrences(struct therock_span text, const char *word)
 	return count;
 }
 
+/* Whether text sets, while it is precompiled, what clang would forget; or uses that afterwards. */
+static bool spans_pch(struct therock_span text)
+{
+	if (trace.work->pch_path)
+		return occurrences(text, "pop_macro") > occurrences(text, "push_macro");
+	return work_asks(trace.work, THEROCK_TAG_PRECOMPILE) &&
+	       (occurrences(text, "pragma clang section") ||
+		occurrences(text, "pragma clang deprecated") ||
+		occurrences(text, "__BASE_FILE__") ||
+		occurrences(text, "visibility push") > occurrences(text, "visibility pop"));
+}
+
 static void scan(struct therock_span text, const char *path, bool is_header)
 {
 	if (trace.words && (is_header || work_asks(trace.work, THEROCK_TAG_PRECOMPILE)))
 		therock_words_add(trace.words, text);
-	if (trace.work->pch_path &&
-	    occurrences(text, "pop_macro") > occurrences(text, "push_macro"))
-		trace_record(THEROCK_TAG_POPS_MACRO, "");
+	if (spans_pch(text))
+		trace_record(THEROCK_TAG_SPANS_PCH, "");
 	trace.header_bytes += is_header ? text.size : 0;
 	EACH_RECORD(base, trace.work->request, THEROCK_TAG_BASE)
 		if (base.size &&

@@ -46,7 +46,8 @@ enum therock_tag {
 	THEROCK_TAG_USES_SOURCE_DIR = 30,
 	THEROCK_TAG_NAMES_BASE = 31, /* the result may depend on a base's own name */
 	THEROCK_TAG_COST = 32,       /* milliseconds that it took, as a number */
-	THEROCK_TAG_POPS_MACRO = 33, /* a file pops more macros than it pushes */
+	THEROCK_TAG_SPANS_PCH =
+		33, /* a file relies on state that a precompiled header does not keep */
 	/* Only in an entry; see rtc/validity.h. */
 	THEROCK_TAG_USES_CWD = 40,
 	THEROCK_TAG_CONDITION = 41,

@@ -5,7 +5,10 @@
 
 enum {
 	/* Parsing less text than this takes a few milliseconds. */
-	MIN_GAIN_BYTES = 24 * KIB,
+	GAIN_UNIT = 32 * KIB,
+	/* With a shorter header at hand, a longer one is built once it would have saved what it costs. */
+	UNITS_TO_UPGRADE = 16,
+	MAX_UNITS_AT_ONCE = UNITS_TO_UPGRADE / 2,
 	/* A header that keeps going out of date is wanted for twice as long each time, up to this. */
 	MAX_DOUBLINGS = 3,
 };
@@ -238,8 +241,7 @@ static bool is_wanted(const struct therock_choice *choice, size_t index,
 			      : wish->builds < MAX_DOUBLINGS ? wish->builds
 							     : MAX_DOUBLINGS;
 
-	/* With a shorter header at hand, less is gained. */
-	if (wish && wish->count >= (choice->pch ? 2 : 1) << doublings)
+	if (wish && wish->count >= (choice->pch || doublings ? UNITS_TO_UPGRADE : 1) << doublings)
 		return true;
 	/* Only a compile can tell whether the headers use a macro. */
 	return !choice->pch && !leaves_out_any(choice, index, situation->plan, history) &&
@@ -424,12 +426,17 @@ therock_status therock_choice_learn(struct therock_choice *choice,
 	for (size_t i = first; i < choice->count; i++) {
 		const struct therock_candidate *const candidate = &choice->candidates[i];
 
-		if (i && !any_helps &&
-		    candidate->opening.size - had + header_bytes < MIN_GAIN_BYTES)
+		const uint64_t gain = (candidate->opening.size - had + header_bytes) / GAIN_UNIT;
+		const unsigned units = !i || any_helps || gain > MAX_UNITS_AT_ONCE
+					       ? MAX_UNITS_AT_ONCE
+					       : (unsigned)gain;
+
+		if (!units)
 			continue;
 
 		struct therock_wish *const wish = therock_history_touch(history, &candidate->key);
-		wish->count += wish->count < UINT8_MAX;
+		wish->count = (uint8_t)(wish->count + units < UINT8_MAX ? wish->count + units
+									: UINT8_MAX);
 	}
 	return therock_history_save(situation->use.ctx, situation->pchs->cache, history);
 }

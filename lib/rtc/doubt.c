@@ -46,7 +46,7 @@ static bool shows_header(const struct therock_choice *choice,
 
 	if (log && therock_log_blames_pch(log, reads_files))
 		return true;
-	return reads_files && (therock_record_text(reply, THEROCK_TAG_POPS_MACRO) ||
+	return reads_files && (therock_record_text(reply, THEROCK_TAG_SPANS_PCH) ||
 			       has_headers_names(choice->pch, situation->use.program->cwd,
 						 therock_record_span(reply, THEROCK_TAG_CODE)));
 }
@@ -66,8 +66,12 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 		return THEROCK_OK;
 	}
 	sha256_init(&state);
-	if (!therock_order_may_show(&clues, &state))
+	/* The first use of an opening is compared in any case: clang also forgets what its host code uses. */
+	const bool may_show = therock_order_may_show(&clues, &state);
+	if (!may_show && !(choice->chosen && therock_record_text(reply, THEROCK_TAG_CODE)))
 		return THEROCK_OK;
+	if (!may_show)
+		sha256_init(&state);
 
 	const struct therock_digest variant = therock_body_variant(body);
 	therock_hash_digest(&state, &choice->pch->key);
@@ -78,10 +82,10 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 	if (therock_history_find(history, &symbols))
 		return THEROCK_OK;
 	therock_log(situation->use.ctx, THEROCK_LOG_DEBUG,
-		    "%s: checking that the precompiled header keeps the order of its definitions",
+		    "%s: checking that the precompiled header does not change the code",
 		    situation->use.program->name);
-	*doubt = (struct therock_doubt){ TAKE(choice->pch), .is_about_order = true,
-					 .symbols = symbols, .code = digest_of_code(reply) };
+	*doubt = (struct therock_doubt){ TAKE(choice->pch), .compares = true, .symbols = symbols,
+					 .code = digest_of_code(reply) };
 	return THEROCK_OK;
 }
 
@@ -95,10 +99,10 @@ therock_status therock_doubt_settle(const struct therock_doubt *doubt,
 
 	if (therock_record_text(reply, THEROCK_TAG_FAILURE))
 		return THEROCK_OK;
-	if (doubt->may_blame || (doubt->is_about_order && choice->chosen &&
-				 ++doubt->pch->comparisons > FREE_COMPARISONS))
+	if (doubt->may_blame ||
+	    (doubt->compares && choice->chosen && ++doubt->pch->comparisons > FREE_COMPARISONS))
 		therock_pch_blame(doubt->pch);
-	if (!doubt->is_about_order)
+	if (!doubt->compares)
 		return THEROCK_OK;
 
 	const struct therock_digest code = digest_of_code(reply);

@@ -12,8 +12,8 @@
 struct therock_doubt {
 	struct therock_pch *pch; /* the header in doubt, or NULL */
 	bool may_blame;
-	/* If the doubt is about the order of definitions: what it rests on, and the code. */
-	bool is_about_order;
+	/* If the two results are to be compared: the case that this stands for, and the first code. */
+	bool compares;
 	struct therock_digest symbols;
 	struct therock_digest code;
 };

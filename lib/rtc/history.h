@@ -13,7 +13,7 @@
 /* For the header whose key starts with these bytes. */
 struct therock_wish {
 	uint8_t key_start[8];
-	uint8_t count;  /* how many compiles lacked it since it was last built */
+	uint8_t count;  /* how much compiles have lost for lack of it, since it was last built */
 	uint8_t builds; /* how often that was */
 };
 

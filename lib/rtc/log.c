@@ -77,9 +77,12 @@ bool therock_log_blames_pch(const char *log, bool has_files)
 	if (therock_span_has(error, "PCH") || therock_span_has(error, "precompiled") ||
 	    therock_span_has(error, "AST file"))
 		return true;
-	/* It does not keep what pragmas have pushed, and may know a file by another name. */
-	return has_files &&
-	       (therock_span_has(error, "redefinition of") || strstr(log, "could not pop"));
+	/*
+	 * It may know a file by another name. It keeps neither what pragmas have pushed, nor the errors
+	 * that wait for a function to be used on the device, which the linker then meets.
+	 */
+	return has_files && (therock_span_has(error, "redefinition of") ||
+			     strstr(log, "could not pop") || strstr(log, "error: undefined "));
 }
 
 /* The line that counts clang's warnings and errors, or the end. */

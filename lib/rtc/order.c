@@ -53,6 +53,15 @@ static bool may_be_in_header(const struct therock_order_clues *clues, const char
 	       (clues->words.data && therock_words_may_spell(clues->words, name));
 }
 
+/* Lambdas and unnamed types outside of a function are numbered anew after a precompiled header. */
+static bool has_numbered_type(const char *symbol)
+{
+	const char *const rest = therock_after(symbol, "_Z");
+
+	return rest && !strchr(rest, 'Z') &&
+	       (strstr(rest, "Ul") || strstr(rest, "Ut") || strstr(rest, "$_"));
+}
+
 struct count {
 	size_t symbols;
 	size_t descriptors;
@@ -72,6 +81,9 @@ static void count_symbols(const struct therock_order_clues *clues, Elf *elf, Elf
 			continue;
 		if (therock_ends_with(name, ".kd")) {
 			count->descriptors++;
+		} else if (clues->words.data && has_numbered_type(name)) {
+			count->symbols += 2;
+			therock_hash_text(state, name);
 		} else if (may_be_in_header(clues, name)) {
 			count->symbols++;
 			therock_hash_text(state, name);

@@ -167,7 +167,7 @@ static struct therock_span first_error(struct therock_span body)
 therock_status therock_pch_built(struct therock_pchs *pchs, const struct therock_use *use,
 				 struct therock_pch *pch, struct therock_span reply)
 {
-	const struct therock_span code = therock_record_span(reply, THEROCK_TAG_CODE);
+	struct therock_span code = therock_record_span(reply, THEROCK_TAG_CODE);
 	AUTO_BUFFER struct therock_buffer entry = { 0 };
 
 	/* A failure that is not in the text may be this machine's or this moment's. */
@@ -176,6 +176,8 @@ therock_status therock_pch_built(struct therock_pchs *pchs, const struct therock
 		pch->building = false;
 		return THEROCK_OK;
 	}
+	if (therock_record_text(reply, THEROCK_TAG_SPANS_PCH))
+		code.size = 0;
 	describe(use, reply, &pch->body);
 	TRY(therock_buffer_check(use->ctx, &pch->body));
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* An engine on a thread of its own, to which any thread may hand a batch. */
 #include "core/context.h"
+#include "core/dirs.h"
 #include "core/system.h"
 #include "rtc/batch.h"
 #include "rtc/engine.h"
@@ -70,12 +71,16 @@ DEFINE_AUTO(struct runner, runner_free)
 static therock_status set_up(therock_ctx *ctx, const therock_pool *pool, struct runner *runner)
 {
 	struct therock_compiler *compiler;
+	const char *dir;
 
 	if (!therock_hold(&runner->wake, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)))
 		return FAIL_ERRNO(ctx, "cannot start the pool");
 	if (therock_ctx_copy(pool->settings, &runner->ctx) != THEROCK_OK ||
 	    therock_engine_get(runner->ctx, &runner->engine) != THEROCK_OK ||
 	    therock_compiler_get(runner->ctx, &compiler) != THEROCK_OK)
+		return FAIL_MEMORY(ctx);
+	/* Now, since it takes the loader's lock, which a caller in a constructor holds while it waits. */
+	if (therock_own_dir(runner->ctx, THEROCK_DIR_LIBEXEC, &dir) == THEROCK_E_NO_MEMORY)
 		return FAIL_MEMORY(ctx);
 	therock_engine_configure(runner->engine, pool->workers, pool->idle_ms);
 	compiler->as_in_caller = pool->names_hiprtc;
