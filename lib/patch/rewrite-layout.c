@@ -288,8 +288,9 @@ static therock_status survey(therock_ctx *ctx, struct therock_rewrite *rewrite,
 		if (load->p_vaddr < *end || load->p_filesz > load->p_memsz ||
 		    (load->p_vaddr | load->p_memsz) >> 62 ||
 		    (load->p_align & (load->p_align - 1)) || load->p_align > MAX_SEGMENT_ALIGNMENT)
-			return FAIL_UNSAFE(ctx, rewrite,
-					   "its segments overlap, or have odd sizes or alignments");
+			return FAIL_UNSAFE(
+				ctx, rewrite,
+				"its segments overlap, or have invalid sizes or alignments");
 		*first = *first ? *first : load;
 		*end = load == rewrite->reused ? *end : load->p_vaddr + load->p_memsz;
 		rewrite->appended.p_align = larger(rewrite->appended.p_align, load->p_align);
@@ -333,7 +334,8 @@ static therock_status place_segment(therock_ctx *ctx, struct therock_rewrite *re
 	rewrite->new_size = appended->p_offset + appended->p_filesz;
 	if (elf->header.e_ident[EI_CLASS] == ELFCLASS32 &&
 	    larger(appended->p_vaddr + appended->p_memsz, rewrite->new_size) > UINT32_MAX)
-		return FAIL_UNSAFE(ctx, rewrite, "its 32 bits leave no room for another segment");
+		return FAIL_UNSAFE(ctx, rewrite,
+				   "another segment would not fit in its 32-bit addresses");
 	return THEROCK_OK;
 }
 
@@ -352,7 +354,7 @@ static void note_trailer(therock_ctx *ctx, const struct therock_rewrite *rewrite
 	if (rewrite->section_count && end < elf->size && elf->size - end >= ALIGNMENT)
 		therock_log(ctx, THEROCK_LOG_NOTE,
 			    "%s: the %" PRIu64
-			    " bytes appended to it stay, but no longer at its end",
+			    " bytes appended to it are kept, but are no longer at its end",
 			    elf->name, elf->size - end);
 }
 

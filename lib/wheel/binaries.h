@@ -15,6 +15,7 @@
 struct therock_wheel_binary {
 	struct therock_wheel_entry *entry;
 	const char *file_name;
+	int fd; /* its old bytes, if they are kept open; or -1 */
 	therock_list needed;
 	therock_list outside; /* those of them that neither the wheel nor every system has */
 	therock_list entries;

@@ -80,12 +80,20 @@ static therock_status check_libraries(therock_ctx *ctx, const struct therock_nee
 			TRY(is_supplied(ctx, gpu_platform, need->library, &supplied));
 		if (supplied)
 			continue;
+		notes++;
+		if (therock_after(need->library, "libpython3")) {
+			therock_log(
+				ctx, THEROCK_LOG_NOTE,
+				"%s needs %s, which the tag %s does not allow\n"
+				"  link it without libpython: the interpreter has those symbols",
+				need->member, need->library, platform);
+			continue;
+		}
 		therock_log(
 			ctx, THEROCK_LOG_NOTE,
 			"%s needs %s, which is not in the wheel, and which the tag %s does not allow\n"
 			"  unless another package supplies it, put it in the tree or give --platform-tag=linux_%s",
 			need->member, need->library, platform, tag->cpu);
-		notes++;
 	}
 	return THEROCK_OK;
 }

@@ -118,11 +118,10 @@ therock_status therock_contents_add(therock_ctx *ctx, struct therock_contents *c
 	if (!*member->path || strcmp(member->path, ".") == 0)
 		return FAIL(ctx, THEROCK_E_FORMAT, "%s: a member has no name", contents->origin);
 	if (!place(member))
-		return FAIL(
-			ctx, THEROCK_E_FORMAT,
-			"%s: pip has no place for '%s'\n  a .data directory holds only purelib, "
-			"platlib, scripts, headers and data",
-			contents->origin, name);
+		return FAIL(ctx, THEROCK_E_FORMAT,
+			    "%s: pip cannot install '%s'\n  a .data directory holds only purelib, "
+			    "platlib, scripts, headers and data",
+			    contents->origin, name);
 	return THEROCK_OK;
 }
 

@@ -24,10 +24,11 @@ static therock_status check_replaceable(therock_ctx *ctx, const char *path, cons
 	TRY(therock_path_resolve(ctx, "", tree, &real_tree));
 	if (therock_is_file(mark) && !therock_path_below(real_tree, real_path))
 		return THEROCK_OK;
-	return FAIL(ctx, THEROCK_E_IO,
-		    "cannot write %s: it exists, and is the staged tree or no editable build\n"
-		    "  choose another directory with -d",
-		    path);
+	return FAIL(
+		ctx, THEROCK_E_IO,
+		"cannot write %s: it exists, and either is the staged tree or is not an editable build\n"
+		"  choose another directory with -d",
+		path);
 }
 
 therock_status therock_editable_open(therock_ctx *ctx, struct therock_editable *editable,

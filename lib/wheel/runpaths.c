@@ -12,10 +12,16 @@
 
 #include <fnmatch.h>
 
+/* All binaries are read before any is patched. So many stay open, and are not unpacked again. */
+#define MAX_KEPT 64
+#define MAX_KEPT_SIZE (256 * MIB)
+
 struct work {
 	const struct therock_runpaths_job *job;
 	struct therock_wheel_binaries binaries;
 	bool for_rocm; /* or else the profile is for libraries that we do not know by name */
+	size_t kept;
+	uint64_t kept_size;
 };
 
 /* A binary while it is open. */
@@ -30,6 +36,7 @@ static void clear_work(struct work *work)
 	struct therock_wheel_binaries *const binaries = &work->binaries;
 
 	for (size_t i = 0; i < binaries->count; i++) {
+		therock_closep(&binaries->items[i].fd);
 		therock_list_clear(&binaries->items[i].needed);
 		therock_list_clear(&binaries->items[i].outside);
 		therock_list_clear(&binaries->items[i].entries);
@@ -109,9 +116,12 @@ static therock_status offer_exclusion(therock_ctx *ctx, therock_status status)
 }
 
 static therock_status open_binary(therock_ctx *ctx, const struct therock_runpaths_job *job,
-				  struct therock_wheel_entry *entry, struct opened *opened)
+				  struct therock_wheel_binary *binary, struct opened *opened)
 {
-	TRY(job->fetch(ctx, job->data, entry, &opened->fd));
+	opened->fd = binary->fd;
+	binary->fd = -1;
+	if (opened->fd < 0)
+		TRY(job->fetch(ctx, job->data, binary->entry, &opened->fd));
 	return offer_exclusion(ctx,
 			       therock_rewrite_open(ctx, opened->name, opened->fd, &opened->file));
 }
@@ -134,7 +144,7 @@ static bool is_excluded(const struct therock_runpaths_job *job,
 }
 
 /* An excluded binary may be damaged. If it is not, its needs still bear on the others' lists. */
-static therock_status read_binary(therock_ctx *ctx, const struct work *work,
+static therock_status read_binary(therock_ctx *ctx, struct work *work,
 				  struct therock_wheel_binary *binary)
 {
 	AUTO(clear_opened) struct opened opened = { .fd = -1 };
@@ -143,7 +153,7 @@ static therock_status read_binary(therock_ctx *ctx, const struct work *work,
 	binary->fixed = is_excluded(work->job, binary);
 	TRY(name_of(ctx, work->job, binary, &opened.name));
 
-	const therock_status status = open_binary(ctx, work->job, binary->entry, &opened);
+	const therock_status status = open_binary(ctx, work->job, binary, &opened);
 	if (status != THEROCK_OK)
 		return binary->fixed && status != THEROCK_E_NO_MEMORY ? THEROCK_OK : status;
 	binary->fixed |= therock_rewrite_obstacle(&opened.file) != NULL;
@@ -151,7 +161,14 @@ static therock_status read_binary(therock_ctx *ctx, const struct work *work,
 		binary->dtags = links->runpath ? THEROCK_DTAGS_RUNPATH : THEROCK_DTAGS_RPATH;
 	TRY(therock_list_add_all(ctx, &binary->needed, therock_list_items(&links->needed)));
 	TRY(therock_rewrite_entries(ctx, &opened.file, &binary->entries));
-	return find_needs(ctx, work, binary);
+	TRY(find_needs(ctx, work, binary));
+	if (binary->direct && work->kept < MAX_KEPT && work->kept_size < MAX_KEPT_SIZE) {
+		binary->fd = opened.fd;
+		opened.fd = -1;
+		work->kept++;
+		work->kept_size += binary->entry->member.size;
+	}
+	return THEROCK_OK;
 }
 
 /* Passes what is known between a binary and one that it needs. False if neither learns anything. */
@@ -234,7 +251,7 @@ static bool same_items(const therock_list *a, const therock_list *b)
 }
 
 static therock_status patch_binary(therock_ctx *ctx, struct work *work,
-				   const struct therock_wheel_binary *binary)
+				   struct therock_wheel_binary *binary)
 {
 	const struct therock_runpaths_job *const job = work->job;
 	const struct therock_wheel_writing *const writing = job->writing;
@@ -250,7 +267,7 @@ static therock_status patch_binary(therock_ctx *ctx, struct work *work,
 	if (same_items(&list, &binary->entries) &&
 	    (!list.count || !binary->direct || dtags == binary->dtags))
 		return THEROCK_OK;
-	TRY(open_binary(ctx, job, binary->entry, &opened));
+	TRY(open_binary(ctx, job, binary, &opened));
 	TRY(offer_exclusion(ctx, therock_rewrite_plan(ctx, &opened.file, &list, dtags)));
 	TRY(therock_scratch_open(ctx, &scratch));
 	TRY(offer_exclusion(ctx,
@@ -285,6 +302,7 @@ static therock_status collect(therock_ctx *ctx, const struct therock_contents *c
 				    THEROCK_WHEEL_MAX_BINARIES);
 		TRY(GROW(ctx, binaries->items, binaries->count));
 		binaries->items[binaries->count].entry = entry;
+		binaries->items[binaries->count].fd = -1;
 		binaries->items[binaries->count++].file_name =
 			therock_path_base(entry->member.path);
 	}
@@ -329,7 +347,7 @@ therock_status therock_runpaths_set(therock_ctx *ctx, const struct therock_runpa
 		relate_all(binaries);
 	}
 	for (size_t i = 0; i < binaries->count; i++) {
-		const struct therock_wheel_binary *const binary = &binaries->items[i];
+		struct therock_wheel_binary *const binary = &binaries->items[i];
 		const bool gets_added = adding && (binary->direct || binary->other);
 
 		if (binary->fixed || !(binary->direct || binary->indirect || gets_added ||

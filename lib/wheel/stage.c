@@ -150,8 +150,9 @@ therock_status therock_stage_read(therock_ctx *ctx, const struct therock_wheel_i
 		return FAIL_ERRNO(ctx, "cannot read the directory %s", contents->origin);
 	TRY(add_directory(ctx, &walk, contents->origin, "", &status));
 	if (!contents->count)
-		return FAIL(ctx, THEROCK_E_NOT_FOUND,
-			    "%s holds no files\n  stage there what is to land in site-packages",
-			    contents->origin);
+		return FAIL(
+			ctx, THEROCK_E_NOT_FOUND,
+			"%s holds no files\n  put there the files that are to be installed in site-packages",
+			contents->origin);
 	return THEROCK_OK;
 }

@@ -7,8 +7,9 @@
 #include <inttypes.h>
 
 #define FIX_REBUILD "build the wheel again"
-#define FIX_RECORD "'therock wheel repair' writes a true RECORD"
-#define FIX_NAME "do not rename a wheel; change its tags with 'python -m wheel tags'"
+#define FIX_RECORD "'therock wheel repair' writes a correct RECORD"
+#define FIX_NAME \
+	"give the file its old name again; to change a wheel's tags, use 'python -m wheel tags'"
 
 /* Some writers leave base64's padding on. */
 static bool same_hash(const char *recorded, const char *actual)

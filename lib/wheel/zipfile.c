@@ -201,7 +201,8 @@ static therock_status refuse(therock_ctx *ctx, const struct therock_zipfile *fil
 		return FAIL_MEMORY(ctx);
 	if (pread(file->input.fd, magic, sizeof magic, 0) != sizeof magic ||
 	    memcmp(magic, "PK", sizeof magic) != 0)
-		return FAIL(ctx, THEROCK_E_FORMAT, "%s is not a wheel: it is no zip archive", name);
+		return FAIL(ctx, THEROCK_E_FORMAT, "%s is not a wheel: it is not a zip archive",
+			    name);
 	if (zip_error_code_zip(error) == ZIP_ER_NOZIP)
 		return FAIL(ctx, THEROCK_E_FORMAT,
 			    "%s is truncated or damaged: it does not end in a list of members\n"

@@ -86,6 +86,18 @@ pack_as() {
 	therock check --strict "$output"
 }
 
+@test "pack does not advise to bundle libpython or PyTorch" {
+	binary other/libc10.so "" -nostdlib
+	binary other/libpython3.12.so.1.0 "" -nostdlib
+	binary tree/demo/ext.so "" -nostdlib other/*
+	pack_as "manylinux2014_$CPU"
+	has "$stderr" "link it without libpython"
+	lacks "$stderr" "put it in the tree"
+	binary tree/demo/ext.so "" -nostdlib other/libc10.so
+	pack_as "manylinux2014_$CPU"
+	same "$stderr" ""
+}
+
 @test "the policy is data, however it was saved" {
 	mkdir data
 	export THEROCK_DATA_DIR=$PWD/data

@@ -224,7 +224,7 @@ Provides-Extra: dev-tools'
 	same "$(ls -A dist) $(ls -A dist/demo-1.0/demo)" "demo-1.0 __init__.py"
 	refused 1 "is the staged tree" pack dist/demo-1.0 -d dist --editable
 	mkdir demo-1.0
-	refused 1 "no editable build" pack stage --editable
+	refused 1 "not an editable build" pack stage --editable
 }
 
 @test "a member over 4 GB is packed and repaired in bounded memory" {

@@ -197,6 +197,12 @@ listing() {
 	rejected "demo/data.txt is damaged" lzma size=999999
 }
 
+@test "Zstandard, which pip installs from Python 3.14 on, is checked and repaired" {
+	rejected "demo/data.txt is damaged" zstd packed-size=40
+	make_wheel "$WHEEL" tree zstd
+	therock check --strict "$(therock wheel repair "$WHEEL")"
+}
+
 @test "an incomplete or missing RECORD is written anew, and a void signature goes" {
 	run -0 repaired extra=demo/unlisted extra=demo-1.0.dist-info/RECORD.jws
 	has "$output" "RECORD does not list demo/unlisted"
@@ -216,7 +222,7 @@ listing() {
 	make_wheel "$WHEEL" tree
 	echo text >bad.whl
 	run -1 --separate-stderr therock wheel repair --json -d out bad.whl "$WHEEL"
-	has "$(jq -r '.wheels[0].error' <<<"$output")" "no zip archive"
+	has "$(jq -r '.wheels[0].error' <<<"$output")" "not a zip archive"
 	same "$(jq -r '.wheels[1] | .path, .patched[]' <<<"$output")" "out/$WHEEL"$'\ndemo/ext.so'
 }
 
@@ -245,7 +251,7 @@ listing() {
 	for name in ../up demo/../../up /absolute '..\up' C:/drive ../directory/; do
 		rejected "leaves the tree" "extra=$name"
 	done
-	rejected "no place for" extra=demo-1.0.data/odd/file
+	rejected "pip cannot install" extra=demo-1.0.data/odd/file
 	rejected "exactly one .dist-info" extra=other-1.dist-info/WHEEL
 }
 

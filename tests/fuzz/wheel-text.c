@@ -37,6 +37,12 @@ static void try_metadata(therock_ctx *ctx, const char *text, const char *path)
 	packing.requirements = requirements;
 	if (therock_metadata_text(ctx, &packing, &id, NULL, &out) == THEROCK_OK)
 		REQUIRE(!strpbrk(text, "\r\n"));
+
+	AUTO_FREE char *copy = strdup(text);
+	AUTO_FREE char *version = NULL;
+	if (copy)
+		therock_metadata_amend(ctx, "METADATA", copy, "2", NULL, &out);
+	therock_version_add_suffix(ctx, "1.0+a", text, &version);
 }
 
 /* Any name survives being written and read, and any text can be read. */

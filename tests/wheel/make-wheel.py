@@ -2,12 +2,14 @@
 
 import base64
 import csv
+import ctypes
 import hashlib
 import io
 import struct
 import sys
 import warnings
 import zipfile
+import zlib
 from pathlib import Path
 
 path, tree, *quirks = sys.argv[1:]
@@ -43,6 +45,15 @@ def record(files: dict[str, tuple[bytes, int]]) -> bytes:
     return text.getvalue().encode("utf-8-sig" if "bom" in quirks else "utf-8")
 
 
+def write_zstd(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, data: bytes) -> None:
+    """As Python 3.14 does; an older one has no Zstandard."""
+    packed = ctypes.create_string_buffer(len(data) + 4096)
+    room, size = ctypes.c_size_t(len(packed)), ctypes.c_size_t(len(data))
+    length = ctypes.CDLL("libzstd.so.1").ZSTD_compress(packed, room, data, size, 1)
+    archive.writestr(entry, packed.raw[:length], zipfile.ZIP_STORED)
+    entry.compress_type, entry.CRC, entry.file_size = 93, zlib.crc32(data), len(data)
+
+
 def write(members: list[tuple[str, tuple[bytes, int]]]) -> None:
     methods = {"stored": zipfile.ZIP_STORED, "bzip2": zipfile.ZIP_BZIP2, "lzma": zipfile.ZIP_LZMA}
     method = next((methods[q] for q in quirks if q in methods), zipfile.ZIP_DEFLATED)
@@ -50,7 +61,10 @@ def write(members: list[tuple[str, tuple[bytes, int]]]) -> None:
         for member, (data, mode) in members:
             entry = zipfile.ZipInfo(member, (2020, 3, 29, 2, 30, 0))
             entry.external_attr = mode << 16
-            archive.writestr(entry, data, method, 1)
+            if "zstd" in quirks:
+                write_zstd(archive, entry, data)
+            else:
+                archive.writestr(entry, data, method, 1)
 
 
 def restate_first(field: int, value: int) -> None:
