@@ -133,7 +133,8 @@ OOM_LINK = tests/support/liboom.la $(LDADD)
 C_TESTS = tests/core/context.test tests/core/file.test tests/core/text.test
 BATS_TESTS = \
 	tests/bin/completion.bats tests/bin/cross.bats tests/bin/installed.bats \
-	tests/bin/interface.bats tests/bin/manual.bats tests/support/support.bats
+	tests/bin/interface.bats tests/bin/manual.bats tests/bin/python.bats \
+	tests/support/support.bats
 check_PROGRAMS = $(C_TESTS) tests/support/wrong-tests
 TESTS = $(BATS_TESTS) $(C_TESTS)
 EXTRA_DIST += $(BATS_TESTS) tests/support/common.bash tests/support/run-bats
