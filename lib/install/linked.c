@@ -88,15 +88,34 @@ static bool is_system_dir(therock_ctx *ctx, const char *dir)
 			  strcmp(inside, "/lib") == 0 || strcmp(inside, "/lib64") == 0);
 }
 
+/* Whether both have HIP, so that libdir is another install's. */
+static therock_status has_second_hip(therock_ctx *ctx, const therock_install *install,
+				     const char *libdir, bool *second)
+{
+	AUTO_LIST therock_list there = { 0 };
+	AUTO_FREE char *hip = NULL;
+
+	TRY(therock_list_add(ctx, &there, libdir));
+	TRY(therock_library_find(ctx, &there, "amdhip64", &hip));
+	if (hip)
+		TRY(therock_library_find(ctx, &install->libdirs, "amdhip64", &hip));
+	*second = hip != NULL;
+	return THEROCK_OK;
+}
+
 static therock_status add_package(therock_ctx *ctx, therock_install *install, const char *libdir)
 {
 	AUTO_FREE char *path = NULL;
+	bool second;
 
 	if (install->libdirs.count >= MAX_LIBDIRS || is_system_dir(ctx, libdir) ||
 	    therock_install_has_libdir(install, libdir))
 		return THEROCK_OK;
 	TRY(therock_component_find_any(ctx, libdir, &path));
 	if (!path)
+		return THEROCK_OK;
+	TRY(has_second_hip(ctx, install, libdir, &second));
+	if (second)
 		return THEROCK_OK;
 	TRY(therock_list_add(ctx, &install->libdirs, libdir));
 	return therock_add_existing(ctx, &install->includedirs, libdir, "../include");

@@ -9,7 +9,7 @@ load isolated-build
 # library OUT [FLAG...]
 library() {
 	mkdir -p "$(dirname "$1")"
-	cc -shared -xc /dev/null -xnone -o "$1" "${@:2}"
+	cc -shared -xc /dev/null -xnone -Wl,-soname,"${1##*/}" -o "$1" "${@:2}"
 }
 
 @test "pip's isolated build gets its own ROCm, before the active venv's" {
@@ -64,6 +64,10 @@ library() {
 		"$PWD/hip/lib/libamdhip64.so.7 $PWD/blas/lib64/librocblas.so.5"
 	same "$(therock-config --cflags rocprim)" "-I$PWD/prim/include -I$PWD/hip/include -D__HIP_PLATFORM_AMD__"
 	refused 1 "rocfft needs the library" therock-config --libs rocfft
+
+	# A second HIP is another install, even if an RPATH names it.
+	library whole/lib/libamdhip64.so.7 -Wl,-rpath,"$PWD/other/lib"
+	same "$(ROCM_PATH=whole therock-config --rpaths --profile=local --format=colon)" "$PWD/whole/lib"
 }
 
 @test "the real hipRTC compiles with a comgr that only its RPATH leads to" {
