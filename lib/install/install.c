@@ -75,9 +75,12 @@ therock_status therock_install_path(therock_ctx *ctx, const char *dir, const cha
 				    char **path)
 {
 	const char *const sysroot = therock_ctx_sysroot(ctx);
-	AUTO_FREE char *plain = NULL;
+	AUTO_FREE char *plain = malloc(strlen(dir) + strlen(name) + 2);
 
-	TRY(therock_sprintf(ctx, &plain, "%s/%s", dir, name));
+	if (!plain)
+		return FAIL_MEMORY(ctx);
+	/* A search comes here about a hundred times, and printf would be most of its cost. */
+	stpcpy(stpcpy(stpcpy(plain, dir), "/"), name);
 	therock_path_tidy(plain);
 	free(TAKE(*path));
 	if (!*sysroot) {

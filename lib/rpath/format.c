@@ -2,11 +2,14 @@
 /* Flags and RUNPATH entries as text for each consumer. */
 #include "core/dirs.h"
 #include "core/file.h"
-#include "core/hash.h"
 #include "core/output.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "rpath/profile.h"
+
+#include <inttypes.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static therock_status check_fits(therock_ctx *ctx, const char *word, therock_format format)
 {
@@ -138,15 +141,18 @@ static therock_status find_installed(therock_ctx *ctx, const therock_rpath_optio
 	return THEROCK_OK;
 }
 
-/* The name comes from the content, so a new list changes the command line and Ninja links again. */
+/*
+ * The name comes from the content, so a new list changes the command line and Ninja links again.
+ * The hash is xxHash because therock-config would spend a tenth of its time on loading nettle.
+ */
 static therock_status write_cached(therock_ctx *ctx, const char *content, char **path)
 {
 	TRY(therock_cache_dir(ctx, path));
 	TRY(therock_dir_make(ctx, *path, 0700));
 	TRY(therock_sprintf(ctx, path, "%s/rsp", *path));
 	TRY(therock_dir_make(ctx, *path, 0777));
-	TRY(therock_sprintf(ctx, path, "%s/%.24s.rsp", *path,
-			    therock_hash_hex(therock_hash(content, strlen(content))).text));
+	TRY(therock_sprintf(ctx, path, "%s/%016" PRIx64 ".rsp", *path,
+			    (uint64_t)XXH64(content, strlen(content), 0)));
 	return update(ctx, *path, content, 0);
 }
 
