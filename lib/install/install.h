@@ -54,7 +54,7 @@ therock_status therock_install_device_libs(therock_ctx *ctx, const therock_insta
 
 /*
  * Sets *path to the first libNAME.so in dirs, or else to the newest SONAME file libNAME.so.N. It is
- * NULL if there is neither. Under a sysroot, open it by way of therock_path_resolve().
+ * NULL if there is neither. Under a sysroot, open it through therock_path_resolve().
  */
 therock_status therock_library_find(therock_ctx *ctx, const therock_list *dirs, const char *name,
 				    char **path);

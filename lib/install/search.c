@@ -25,7 +25,7 @@ static therock_status search_torch(struct therock_search *search)
 	return status;
 }
 
-/* A directory that the user named. Without ROCm in it, nothing else may stand in. */
+/* A directory that the user named. Without ROCm in it, no other install may be used. */
 static therock_status search_named(struct therock_search *search, const char *reason,
 				   const char *dir)
 {
@@ -113,7 +113,7 @@ static bool is_not_the_systems(const struct therock_search *search, const theroc
 		 install->sites.count);
 }
 
-/* With a sysroot, the build machine's own ROCm must not stand in for the other machine's. */
+/* With a sysroot, the build machine's own ROCm must not replace the other machine's. */
 static bool is_not_the_hosts(const struct therock_search *search, const therock_install *install)
 {
 	return therock_path_below(install->root, therock_ctx_sysroot(search->ctx)) ||
@@ -360,7 +360,7 @@ therock_status therock_install_choose(therock_ctx *ctx, therock_install **instal
 	TRY(therock_install_probe(ctx, NULL, install));
 	if (!*install)
 		return refuse_none(ctx);
-	therock_log(ctx, THEROCK_LOG_DEBUG, "using the %s install in %s, found by way of %s",
+	therock_log(ctx, THEROCK_LOG_DEBUG, "using the %s install in %s, found through %s",
 		    (*install)->kind, (*install)->root, (*install)->reason);
 	return THEROCK_OK;
 }

@@ -153,3 +153,13 @@ $(therock-config --rpaths --format=list --depth=0,3 --family=gfx90a,gfx908 --pyt
 	has "$(readelf -d build/libext.so)" libamdhip64.so
 	lacks "$(readelf -d build/libext.so)" PATH
 }
+
+@test "therock_add_hsaco compiles a source that was written for hipcc" {
+	project NONE 'therock_add_hsaco(k SOURCES k.hip ARCHITECTURES gfx90a DIALECT hipcc)'
+	printf '%s\n' '#include <hip/hip_runtime.h>' '#include <vector>' \
+		'extern "C" __global__ void k(int *x) { *x = 1; }' \
+		'void launch(std::vector<int> &v) { k<<<1, 1>>>(v.data()); }' >k.hip
+	cmake -B build -DROCM_PATH=/usr
+	cmake --build build
+	has "$(readelf -sW build/k.gfx90a.hsaco)" k.kd
+}

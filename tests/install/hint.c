@@ -52,7 +52,7 @@ TEST(a_wheel_is_installed_from_AMDs_index)
 		   "use a ROCm that has the library of migraphx");
 	CHECK_TEXT(library_hint(ctx, "site", "libz.so.1"), "(none)");
 	tap_write("site/rocm_sdk_core-7.15.0a20260630.dist-info/METADATA", "");
-	CHECK(strstr(library_hint(ctx, "site", "librccl.so.1"), "//rocm.nightlies.amd.com/"));
+	CHECK_HAS(library_hint(ctx, "site", "librccl.so.1"), "//rocm.nightlies.amd.com/");
 }
 
 TEST(only_HIPs_headers_are_in_the_core_wheel)
@@ -132,9 +132,5 @@ static therock_status give_hints(therock_ctx *ctx, const void *root)
 TEST(each_allocation_may_fail)
 {
 	make_installs();
-	tap_write("data/components", "hip library=amdhip64 debian=libamdhip64-dev\n");
-	tap_write("data/gpu-families", "gfx94X-dcgpu standard gfx942\n");
-	setenv("THEROCK_DATA_DIR", "data", 1);
 	oom_sweep(give_hints, "root");
-	unsetenv("THEROCK_DATA_DIR");
 }

@@ -2,6 +2,8 @@
 #include "install/install.h"
 #include "oom.h"
 
+#include <dlfcn.h>
+
 #define SITE "venv/lib/python3.12/site-packages"
 
 static void make_venv(const char *version)
@@ -121,6 +123,25 @@ TEST(the_device_libraries_are_those_of_the_LLVM_that_comgr_loads)
 	CHECK_TEXT(dir, tap_path("usr/lib/llvm-21/lib/clang/21/amdgcn/bitcode"));
 }
 
+TEST(the_HIP_that_the_process_has_loaded_comes_before_the_active_venv)
+{
+	AUTO(therock_install_freep) therock_install *loaded = NULL;
+	AUTO(therock_install_freep) therock_install *named = NULL;
+
+	make_venv("7.10.0");
+	tap_shell("mkdir -p mine/lib && cc -shared -xc /dev/null -o mine/lib/libamdhip64.so.7");
+
+	void *const hip = dlopen(tap_path("mine/lib/libamdhip64.so.7"), RTLD_NOW);
+	CHECK(hip);
+	CHECK_OK(therock_ctx_setenv(ctx, "VIRTUAL_ENV", "venv"));
+	CHECK_OK(therock_install_choose(ctx, &loaded));
+	CHECK_TEXT(therock_install_root(loaded), tap_path("mine"));
+	CHECK_OK(therock_ctx_setenv(ctx, "ROCM_PATH", "venv"));
+	CHECK_OK(therock_install_choose(ctx, &named));
+	CHECK_TEXT(therock_install_kind(named), "pip");
+	dlclose(hip);
+}
+
 static therock_status find_and_give_flags(therock_ctx *ctx, const void *venv)
 {
 	AUTO(therock_installs_freep) therock_installs *installs = NULL;
@@ -129,13 +150,17 @@ static therock_status find_and_give_flags(therock_ctx *ctx, const void *venv)
 
 	TRY(therock_ctx_set_sysroot(ctx, "root"));
 	TRY(therock_ctx_set_rocm(ctx, venv));
+	TRY(therock_ctx_setenv(ctx, "PATH", "root/other/bin"));
+	TRY(therock_ctx_setenv(ctx, "PYTHONPATH", SITE ":math"));
+	TRY(therock_ctx_setenv(ctx, "CMAKE_PREFIX_PATH", "/absent"));
 	TRY(therock_installs_find(ctx, &installs));
-	CHECK(therock_installs_count(installs) == 2 && !therock_installs_get(installs, 2));
+	CHECK(therock_installs_count(installs) == 3 && !therock_installs_get(installs, 3));
+	CHECK(therock_installs_get(installs, 0)->libdirs.count == 2);
 	CHECK_TEXT(therock_install_version(therock_installs_get(installs, 1)), "7.11.0");
 	TRY(therock_component_cflags(ctx, NULL, &cflags));
 	TRY(therock_component_libs(ctx, NULL, &libs));
 	CHECK_TEXT(therock_list_get(cflags, 1), "-D__HIP_PLATFORM_AMD__");
-	CHECK_TEXT(therock_list_get(libs, 2), "-l:libamdhip64.so.7");
+	CHECK_TEXT(therock_list_get(libs, 3), "-l:libamdhip64.so.7");
 	return THEROCK_OK;
 }
 
@@ -144,5 +169,8 @@ TEST(each_allocation_may_fail)
 	make_venv("7.10.0");
 	tap_write("root/opt/rocm/core-7.11/lib/libamdhip64.so.7", "");
 	tap_write("root/opt/rocm/core-7.11/.info/version", "7.11.0\n");
+	tap_write("math/_rocm_sdk_libraries/lib/librocblas.so.5", "");
+	tap_write("root/other/bin/hipcc", "");
+	tap_write("root/other/lib/libamdhip64.so.6", "");
 	oom_sweep(find_and_give_flags, "venv");
 }
