@@ -49,7 +49,7 @@ class Flags(Case):
         self.assertEqual(
             therock.rpaths(for_path="a/b/c/x.so", families=["gfx942"], pythons=[]),
             therock.config(
-                *"--rpaths --format list --for=a/b/c/x.so --families=gfx942 --pythons=none".split()
+                *"--rpaths --format list --for=a/b/c/x.so --family=gfx942 --python=none".split()
             ),
         )
         self.assertEqual(therock.rpaths(depths=[3]), therock.rpaths(for_path="a/b/c/x.so"))
@@ -85,7 +85,7 @@ class Flags(Case):
         with self.assertRaisesRegex(therock.Error, "rocblas"):
             therock.libs("rocblass", rocm=root)
         with self.assertRaisesRegex(therock.Error, "--rpaths"):
-            therock.config("--rpatsh")
+            therock.config("--rpathss")
         with self.assertRaisesRegex(therock.Error, "--exists rocblas' is false"):
             therock.config("--rocm", root, "--exists", "rocblas")
 
