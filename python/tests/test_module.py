@@ -218,11 +218,17 @@ class Compiling(Case):
 
     def test_other_threads_run_during_a_compile(self):
         source = self.blocked_source()
-        # Opening the pipe returns only once the compiler has it open too.
-        writer = threading.Thread(
-            target=(self.dir / "pipe.h").write_text, args=["#error from a thread\n"], daemon=True
-        )
-        writer.start()
+        header = self.dir / "file.h"
+        header.write_text("#error from a thread\n")
+
+        def write():
+            # Opening the pipe returns only once the compiler has it open too.
+            with open(self.dir / "pipe.h", "w") as pipe:
+                pipe.write(header.read_text())
+                # A compile that fails may be tried again, and then reads the header again.
+                header.replace(self.dir / "pipe.h")
+
+        threading.Thread(target=write, daemon=True).start()
         with self.assertRaisesRegex(therock.CompileError, "from a thread"):
             therock.compile(source, "gfx90a", cache=False, timeout=60)
 
