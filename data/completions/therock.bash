@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # Completion of therock and therock-config for bash. Commands and options come from --help, and
-# targets, families, components and profiles from the data files, by way of therock-config.
+# targets, families, components and profiles from the data files, through therock-config.
 
 # _therock_offer PREFIX: offers PREFIX and each line of stdin, if that goes on from $cur.
 _therock_offer() {
@@ -40,6 +40,17 @@ _therock_value_of() {
 	done <<<"$options"
 }
 
+# _therock_choices OPTION: the words of its help, if that ends in a list such as "a (default), b or c".
+_therock_choices() {
+	sed -En "s/ \(default\)//; s/^  $1=.*(  |: )(([-[:alnum:]]+, )*[-[:alnum:]]+) or ([-[:alnum:]]+)\$/\2 \4/p" \
+		<<<"$help" | tr -s ', ' '\n'
+}
+
+# The codes of check's findings, which it lists when it is given an unknown one.
+_therock_findings() {
+	"$program" check '--ignore=?' /dev/null 2>&1 | sed -n 's/.*choices are: //p' | tr -s ', ' '\n'
+}
+
 # _therock_value OPTION VALUE: completes $cur as that option's value.
 _therock_value() {
 	local head=${cur%"${cur##*,}"}
@@ -54,13 +65,11 @@ _therock_value() {
 		_therock_offer '' < <(_therock_data profiles)
 		compopt -o default
 		;;
-	--format:*)
-		_therock_offer '' < <(sed -n 's/^  --format=FORMAT//p' <<<"$help" |
-			tr -s ', ' '\n' | grep -vx -e or -e '(.*')
-		;;
+	--ignore:*) _therock_offer "$head" < <(_therock_findings) ;;
 	*:DIR) compopt -o dirnames ;;
 	*:FILE | *:PATH) compopt -o default ;;
 	*:*\|*) _therock_offer '' <<<"${2//|/$'\n'}" ;;
+	*) _therock_offer '' < <(_therock_choices "$1") ;;
 	esac
 }
 

@@ -64,6 +64,11 @@ completes_values() {
 		'therock kernels -a gfx90a pa^ac^' 'therock kernels -a gfx90a path acme/saxpy'
 		'therock compile -a gfx90a:xnack-,gfx99^a-f^' 'therock compile -a gfx90a:xnack-,gfx99X-mine a-file'
 		'therock compile --arch=nat^-o a-f^' 'therock compile --arch=native -o a-file'
+		'therock compile --dia^hipc^--emit=c^' 'therock compile --dialect=hipcc --emit=c-header'
+		'therock check --ignore=shadowed,exec^--prel^a-f^' 'therock check --ignore=shadowed,exec-stack --preload=a-file'
+		'therock wheel exc^--gpu-platform=on^' 'therock wheel excludes --gpu-platform=oneapi'
+		'therock run --st^therock-con^' 'therock run --stats therock-config'
+		'therock-config --format=ba^' 'therock-config --format=bazel'
 		'therock cache ver^' 'therock cache verify'
 		'therock wheel rep^a-f^' 'therock wheel repair a-file'
 	) keys=() wanted=() i
