@@ -142,7 +142,7 @@ host_program() {
 	host_program
 	cc host.c $(therock-config --rocm=/usr --cflags --libs hip hiprtc) -o host
 	same "$(./host)" hipErrorInvalidValue
-	lacks "$(therock-config --rocm=/usr --cflags --libs)" /usr
+	omits /usr therock-config --rocm=/usr --cflags --libs
 }
 
 @test "a HIP program builds against a pip tree of SONAME files, with a space in its path" {

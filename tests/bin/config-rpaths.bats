@@ -38,7 +38,7 @@ link_with_make() {
 	list --profile=rocm-portable >portable
 	same "$(expected_list rocm | grep -cvxFf portable)" 0
 	same "$(tail -n 1 portable)" /opt/rocm/lib
-	lacks "$(cat portable)" _rocm_sdk_devel
+	omits _rocm_sdk_devel cat portable
 }
 
 @test "make, backticks, sh and pkg-config each leave the 79 entries, under every linker" {

@@ -61,7 +61,7 @@ builds_program() {
 	export CMAKE_PREFIX_PATH=$PWD/prefix${TEST_LIBDIR#"$TEST_PREFIX"}/cmake
 	find prefix -name 'libtherock.so*' -delete
 	builds_program
-	lacks "$(readelf -d build/app)" libtherock
+	omits libtherock readelf -d build/app
 }
 
 @test "find_package takes earlier versions and ranges, and refuses later ones" {
@@ -151,7 +151,7 @@ $(therock-config --rpaths --format=list --depth=0,3 --family=gfx90a,gfx908 --pyt
 	cmake -B build -DROCM_PATH=/usr
 	cmake --build build
 	has "$(readelf -d build/libext.so)" libamdhip64.so
-	lacks "$(readelf -d build/libext.so)" PATH
+	omits PATH readelf -d build/libext.so
 }
 
 @test "therock_add_hsaco compiles a source that was written for hipcc" {

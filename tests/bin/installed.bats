@@ -38,7 +38,7 @@ setup() {
 	c++ $TEST_CFLAGS "$examples/compile.cc" $(pkg-config --cflags therock) \
 		-Wl,-Bstatic "${libs[@]}" -Wl,-Bdynamic -o prefix/bin/c++
 	for program in prefix/bin/{c,c++}; do
-		lacks "$(readelf -d $program)" libtherock
+		omits libtherock readelf -d $program
 		has "$($program)" gfx
 	done
 }
@@ -52,7 +52,7 @@ setup() {
 	has "$(therock-config --cflags therock)" "'-I$PWD/new place/include'"
 	therock compile -a gfx90a "$examples/saxpy.hip" -o saxpy.hsaco
 	rm -r "new place/share/libtherock/profiles/oneapi"
-	lacks "$(therock-config --profiles)" oneapi
+	omits oneapi therock-config --profiles
 }
 
 @test "the demo loads the venv's HIP and compiles a kernel" {

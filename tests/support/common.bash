@@ -90,6 +90,14 @@ silent() {
 	same "$printed" ""
 }
 
+# omits TEXT COMMAND...: it succeeds, and prints something without TEXT. lacks "$(COMMAND)" TEXT also
+# passes if it fails.
+omits() {
+	local printed
+	printed=$("${@:2}") && [[ $printed ]] || fail "this failed, or printed nothing: ${*:2}" || return
+	lacks "$printed" "$1"
+}
+
 # refused STATUS MESSAGE COMMAND...: it exits with STATUS, and says MESSAGE on stderr.
 refused() {
 	run "-$1" --separate-stderr "${@:3}" || return

@@ -23,6 +23,10 @@ load common
 	run -1 silent false
 	run -1 silent echo text
 	silent true
+	run -1 omits text false
+	run -1 omits text true
+	run -1 omits text echo some text
+	omits text echo other
 	run -1 same "$(search_list absent.so)" ""
 	run -1 same "$(search_list absent.so)" "$(search_list absent.so)"
 	run -1 same "$(expected_list absent)" ""
