@@ -285,7 +285,7 @@ static void check_usage(struct cli *cli, const struct request *request)
 		cli_usage(cli,
 			  "these options conflict: only --cflags, --libs and --rpaths combine");
 	if (!request->rpaths && (cli->rpath_given || cli->rpath.dtags || cli->rpath.response_file))
-		cli_usage(cli, "the options that shape the RUNPATH need --rpaths");
+		cli_usage(cli, "the RUNPATH list's options need --rpaths");
 	if (request->key && therock_list_count(cli->operands) != 1)
 		cli_usage(cli, "--component-key needs exactly one component");
 	if (!flags && request->format)

@@ -77,7 +77,8 @@ void therock_ctx_free(therock_ctx *ctx)
 therock_status therock_ctx_set_rocm(therock_ctx *ctx, const char *dir)
 {
 	if (dir && !*dir)
-		return FAIL(ctx, THEROCK_E_INVALID, "the ROCm directory is empty text");
+		return FAIL(ctx, THEROCK_E_INVALID,
+			    "the path of the ROCm directory is an empty string");
 	forget(ctx);
 	return therock_strdup(ctx, &ctx->rocm, dir);
 }

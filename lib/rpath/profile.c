@@ -373,7 +373,7 @@ therock_status therock_rpath_entries(therock_ctx *ctx, const therock_rpath_optio
 	TRY(therock_options_read(ctx, &run.options, sizeof run.options, options));
 	if ((unsigned)run.options.dtags > THEROCK_DTAGS_RPATH || run.options.reserved)
 		return FAIL(ctx, THEROCK_E_INVALID,
-			    "the options have an unknown dtags or reserved field");
+			    "the options have an unknown dtags, or a reserved field is not zero");
 	TRY(derive(&run, DEPTH));
 	TRY(derive(&run, KIND));
 	TRY(therock_profile_pythons(ctx, &run.options, &run.variables[PYTHON].values));

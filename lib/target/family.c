@@ -13,7 +13,7 @@ static therock_status check_row(therock_ctx *ctx, const struct therock_table *ta
 				row->text);
 	if (!therock_made_of(field[0], ALPHANUMERIC "-_"))
 		return FAIL_ROW(ctx, table, row,
-				"the family '%s' has more than letters, digits, '-' and '_'",
+				"the family '%s' may have only letters, digits, '-' and '_'",
 				field[0]);
 	for (size_t i = 0; i < row->fields.count; i++)
 		therock_lower(field[i]);
@@ -121,9 +121,10 @@ static therock_status add_native(therock_ctx *ctx, therock_list *targets)
 	if (targets->count > before)
 		return THEROCK_OK;
 	TRY(therock_gpus_why_none(ctx, &gpus, &cause));
-	return FAIL(ctx, THEROCK_E_NOT_FOUND,
-		    "'native' names no target: %s\n  name the target instead, such as gfx90a",
-		    cause);
+	return FAIL(
+		ctx, THEROCK_E_NOT_FOUND,
+		"cannot tell which target 'native' is: %s\n  name the target instead, such as gfx90a",
+		cause);
 }
 
 static therock_status add_word(therock_ctx *ctx, const char *word, unsigned flags,
