@@ -5,7 +5,6 @@
 #include "core/path.h"
 #include "core/text.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -27,15 +26,29 @@ static const struct {
 	[THEROCK_DIR_PREFIX] = { PREFIX, false, "generated" },
 };
 
+static int note_own_name(struct dl_phdr_info *object, size_t size, void *name)
+{
+	(void)size;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *const segment = &object->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    (uintptr_t)places - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+			*(const char **)name = object->dlpi_name;
+			return 1;
+		}
+	}
+	return 0;
+}
+
 /* The file that holds this code: the shared library, or a program that linked it statically. */
 static const char *own_file(void)
 {
-	struct link_map *map = NULL;
-	Dl_info info;
+	const char *name = "";
 
-	if (dladdr1(places, &info, (void **)&map, RTLD_DL_LINKMAP) && map && map->l_name[0])
-		return map->l_name;
-	return "/proc/self/exe";
+	/* dladdr() would wait for ever in a pool's thread if a library's constructor compiles. */
+	dl_iterate_phdr(note_own_name, (void *)&name);
+	return *name ? name : "/proc/self/exe";
 }
 
 /* We run a program found from here, so a stranger's file in, say, /tmp must not lead the way. */
