@@ -116,9 +116,18 @@ static void start_key(struct sha256_ctx *state, const char *what)
 	therock_hash_number(state, FORMAT);
 }
 
-/* Appends the file to the note, and its checksum to state. */
+/* A wheel has copies where a package has symbolic links, so each content counts once. */
+static void add_sum(struct therock_buffer *sums, const struct therock_checksum *sum)
+{
+	for (size_t at = 0; at < sums->size; at += sizeof *sum)
+		if (memcmp(sums->data + at, sum, sizeof *sum) == 0)
+			return;
+	therock_buffer_add(sums, sum, sizeof *sum);
+}
+
+/* Appends the file to the note, and its checksum to sums. */
 static therock_status add_file(therock_ctx *ctx, struct therock_cache *cache, const char *path,
-			       struct therock_identity *identity, struct sha256_ctx *state)
+			       struct therock_identity *identity, struct therock_buffer *sums)
 {
 	AUTO_BUFFER struct therock_buffer note = { 0 };
 	AUTO_CLOSE int fd = -1;
@@ -145,8 +154,8 @@ static therock_status add_file(therock_ctx *ctx, struct therock_cache *cache, co
 				ctx, cache, &key,
 				(struct therock_span){ (const char *)&sum, sizeof sum }));
 	}
-	sha256_update(state, sizeof sum, sum.bytes);
-	return THEROCK_OK;
+	add_sum(sums, &sum);
+	return therock_buffer_check(ctx, sums);
 }
 
 static therock_status add_once(therock_ctx *ctx, therock_list *files, const char *path)
@@ -201,6 +210,7 @@ static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 {
 	therock_list *const files = &identity->files;
 	AUTO_LIST therock_list watched = { 0 };
+	AUTO_BUFFER struct therock_buffer sums = { 0 };
 	struct sha256_ctx state;
 
 	TRY(add_with_needed(ctx, request->hiprtc, request->library_path, files, &watched));
@@ -210,11 +220,12 @@ static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 	EACH(path, &watched)
 		if (!therock_list_has(files, path))
 			add_stamp(&identity->note, TAG_WATCHED, path, stamp_at(path));
-	start_key(&state, "compiler");
 	EACH(path, files) {
-		TRY(add_file(ctx, cache, path, identity, &state));
+		TRY(add_file(ctx, cache, path, identity, &sums));
 		therock_lease_renew(ctx, lease);
 	}
+	start_key(&state, "compiler");
+	sha256_update(&state, sums.size, (const uint8_t *)sums.data);
 	identity->digest = therock_hash_finish(&state);
 	therock_record_add(&identity->note, (enum therock_tag)TAG_DIGEST, &identity->digest,
 			   sizeof identity->digest);
