@@ -18,6 +18,13 @@ therock_status therock_batch_new(therock_ctx *ctx, therock_batch **batch)
 	return *batch ? THEROCK_OK : FAIL_MEMORY(ctx);
 }
 
+therock_status therock_batch_new_in_root(therock_ctx *ctx, therock_batch **batch)
+{
+	TRY(therock_batch_new(ctx, batch));
+	(*batch)->in_root = true;
+	return THEROCK_OK;
+}
+
 static void drop_jobs(therock_batch *batch, size_t kept)
 {
 	while (batch->count > kept)
@@ -86,7 +93,10 @@ static therock_status add(therock_ctx *ctx, therock_batch *batch, struct source 
 	program->next = batch->programs;
 	batch->programs = program;
 
-	therock_status status = add_jobs(ctx, batch, expanded);
+	therock_status status =
+		batch->in_root ? therock_strdup(ctx, &program->cwd, "/") : THEROCK_OK;
+	if (status == THEROCK_OK)
+		status = add_jobs(ctx, batch, expanded);
 	if (status == THEROCK_OK && source.needs_install && !therock_program_is_verbatim(program))
 		status = therock_install_get(ctx, &install);
 	if (status != THEROCK_OK) {

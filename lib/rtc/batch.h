@@ -10,9 +10,13 @@ struct therock_batch {
 	struct therock_program *programs;
 	therock_job **jobs;
 	size_t count;
+	bool in_root; /* its programs are compiled in "/" */
 };
 
 DEFINE_AUTO(therock_batch, therock_batch_free)
+
+/* Makes a batch whose results do not depend on the caller's working directory. */
+therock_status therock_batch_new_in_root(therock_ctx *ctx, therock_batch **batch);
 
 /* therock_batch_add(), for a context that need not have an install of its own. */
 therock_status therock_batch_add_text(therock_ctx *ctx, therock_batch *batch, const char *source,

@@ -104,7 +104,7 @@ static therock_status try_stored(struct lookup *lookup, const char *target)
 	therock_kernel_state state;
 	const char *why;
 
-	TRY(therock_batch_new(ctx, &batch));
+	TRY(therock_batch_new_in_root(ctx, &batch));
 	TRY(therock_batch_add_file(ctx, batch, recipe->source, target, &options));
 	TRY(therock_store_check(ctx, &lookup->store, recipe->name, therock_store_job(batch, 0),
 				&state, &why));

@@ -162,7 +162,7 @@ therock_status therock_store_survey(therock_ctx *ctx, struct therock_store *stor
 	if (targets)
 		TRY(therock_target_expand(ctx, targets, THEROCK_TARGET_UNLISTED, &survey.asked));
 	TRY(therock_strdup(ctx, &all->store, store->root));
-	TRY(therock_batch_new(ctx, &all->batch));
+	TRY(therock_batch_new_in_root(ctx, &all->batch));
 	TRY(therock_manifests_find(ctx, manifests, &all->manifests));
 	TRY(therock_store_scan(ctx, store));
 	for (size_t i = 0; i < all->manifests.count; i++)
