@@ -175,12 +175,13 @@ static void observe(struct seen *seen, enum access access, bool is_new)
 		scan(therock_span_of(&text), seen->path, true);
 }
 
-/* What LLVM asks of the kernel, to choose random names and a number of threads. */
+/* What LLVM and HIP's runtime ask of the kernel, as to choose random names or count threads. */
 static bool is_machine_query(const char *path)
 {
 	return strcmp(path, "/dev/null") == 0 || strcmp(path, "/dev/urandom") == 0 ||
 	       strcmp(path, "/proc/cpuinfo") == 0 || strcmp(path, "/proc/self/fd") == 0 ||
-	       strcmp(path, "/proc/self/exe") == 0 || therock_after(path, "/sys/devices/system/");
+	       strcmp(path, "/proc/self/exe") == 0 || therock_after(path, "/sys/devices/system/") ||
+	       (!trace.working && therock_after(path, "/proc/"));
 }
 
 void trace_path(const char *path, enum access access)
@@ -188,7 +189,7 @@ void trace_path(const char *path, enum access access)
 	struct seen *seen = therock_map_get(&trace.paths, path);
 	const bool is_new = !seen;
 
-	if (!*path || is_machine_query(path))
+	if (!*path || strcmp(path, "/") == 0 || is_machine_query(path))
 		return;
 	if (access == ACCESS_WRITE) {
 		trace_uncacheable("an option makes the compiler write a file");

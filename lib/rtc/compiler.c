@@ -150,6 +150,9 @@ therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compil
 	*changed = !compiler->identity || !therock_identity_holds(compiler->identity);
 	if (!*changed)
 		return THEROCK_OK;
+
+	const bool had_one = compiler->identity != NULL;
+	const struct therock_digest old = compiler->digest;
 	forget_libraries(compiler);
 	TRY(therock_install_get(ctx, &install));
 	TRY(therock_install_compiler(ctx, install, &compiler->hiprtc, &compiler->comgr));
@@ -170,7 +173,22 @@ therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compil
 		if (!therock_path_below(dir, install->root))
 			therock_bases_hash(&compiler->bases, &state, dir);
 	compiler->digest = therock_hash_finish(&state);
+	*changed = !had_one || !therock_digest_same(&old, &compiler->digest);
 	return THEROCK_OK;
+}
+
+bool therock_compiler_is_unchanged(therock_ctx *ctx, const struct therock_compiler *compiler,
+				   struct therock_cache *cache)
+{
+	AUTO(therock_identity_freep) struct therock_identity *now = NULL;
+
+	/* A new hard link, as conda makes for each environment, also changes a file's stamp. */
+	return therock_identity_holds(compiler->identity) ||
+	       (therock_identity_new(ctx, cache, compiler->hiprtc, compiler->comgr,
+				     therock_ctx_getenv(ctx, "LD_LIBRARY_PATH"),
+				     &now) == THEROCK_OK &&
+		therock_digest_same(therock_identity_digest(now),
+				    therock_identity_digest(compiler->identity)));
 }
 
 therock_status therock_compiler_hipcc_options(therock_ctx *ctx, const therock_list **options)

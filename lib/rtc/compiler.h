@@ -37,6 +37,10 @@ therock_status therock_compiler_get(therock_ctx *ctx, struct therock_compiler **
 therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compiler *compiler,
 					 struct therock_cache *cache, bool *changed);
 
+/* Whether the libraries still have the content that they were identified by. */
+bool therock_compiler_is_unchanged(therock_ctx *ctx, const struct therock_compiler *compiler,
+				   struct therock_cache *cache);
+
 /* The options of the hipcc dialect. */
 therock_status therock_compiler_hipcc_options(therock_ctx *ctx, const therock_list **options);
 

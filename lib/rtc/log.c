@@ -262,6 +262,8 @@ therock_status therock_log_restore(therock_ctx *ctx, const struct therock_progra
 
 	merge(own ? own : "", earlier ? earlier : "", &raw);
 	TRY(therock_buffer_check(ctx, &raw));
+	TRY(restore_name(ctx, program, THEROCK_FORWARDER, &raw));
+	TRY(restore_name(ctx, program, THEROCK_OPENING_NAME, &raw));
 	drop_our_includes(pch.size ? source : NULL, &raw);
 	for (struct therock_input input; raw.size && therock_input_next(&walk, &input);)
 		if (input.kind == THEROCK_INPUT_FILE && input.header)

@@ -48,8 +48,8 @@ static bool may_be_in_header(const struct therock_order_clues *clues, const char
 			return false;
 	if (!name.size)
 		return true;
-	/* All that the built-in header defines, other than inline, has a reserved name. */
-	return *name.data == '_' ||
+	/* What the built-in header defines, other than inline or as a template, has a reserved name. */
+	return (*name.data == '_' && name.data[name.size] != 'I') ||
 	       (clues->words.data && therock_words_may_spell(clues->words, name));
 }
 

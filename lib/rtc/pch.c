@@ -188,7 +188,7 @@ therock_status therock_pch_built(struct therock_pchs *pchs, const struct therock
 	TRY(therock_buffer_check(use->ctx, &entry));
 	take_code(pch, code);
 	trim(pchs);
-	if (!therock_identity_holds(use->compiler->identity))
+	if (!therock_compiler_is_unchanged(use->ctx, use->compiler, pchs->cache))
 		return THEROCK_OK;
 	return therock_cache_put(use->ctx, pchs->cache, THEROCK_KIND_PCH, &pch->key, &variant,
 				 therock_span_of(&entry));

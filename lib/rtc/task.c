@@ -127,7 +127,7 @@ static therock_status finish(struct therock_shared *shared, struct therock_task 
 	}
 	if (task->plan.loads_plugin)
 		therock_record_puts(&body, THEROCK_TAG_UNCACHEABLE, "the compiler loads a plugin");
-	if (!therock_identity_holds(shared->compiler->identity))
+	if (!therock_compiler_is_unchanged(shared->ctx, shared->compiler, shared->pchs.cache))
 		therock_record_puts(&body, THEROCK_TAG_UNCACHEABLE,
 				    "the compiler has just changed");
 	therock_body_seal(&situation.use, &body);
