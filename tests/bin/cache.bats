@@ -66,8 +66,9 @@ renewed() {
 		renewed "$@"
 		compiles hit "$@"
 		rm late/extra.h
-		renewed "$@"
-		same "$(counted misses_header)" 5
+		compiles hit "$@"
+		cmp old.hsaco k.hsaco
+		same "$(counted misses_header)" 4
 	done
 }
 
@@ -128,11 +129,11 @@ renewed() {
 		CPATH=one compiles miss k.hip
 		CPATH=two renewed k.hip
 		CPATH=two UNRELATED=1 LD_LIBRARY_PATH=$PWD/one compiles hit k.hip
-		touch one/libLLVM.so.99
-		CPATH=two LD_LIBRARY_PATH=$PWD/one compiles miss k.hip
+		CPATH=two GPU_ENABLE_WGP_MODE=0 compiles miss k.hip
 		CPATH=two HIPRTC_COMPILE_OPTIONS_APPEND=-O1 compiles miss k.hip
 		echo '#error taken instead' >hiprtc_runtime.h
 		CPATH=two refused 1 "taken instead" therock compile -a gfx90a k.hip
+		has "$stderr" "the working directory has a file hiprtc_runtime.h"
 	done
 }
 
@@ -149,4 +150,69 @@ renewed() {
 		compiles miss "$@"
 		[[ -s raw.d ]]
 	done
+}
+
+@test "a file that the assembler reads is an input, wherever it is" {
+	while next_rocm; do
+		kernel 1 "__global__ void a() { asm volatile(\".include \\\"$PWD/m.s\\\"\"); }" >k.hip
+		echo 's_nop 1' >m.s
+		compiles miss k.hip --no-pch
+		echo 's_nop 2' >m.s
+		renewed k.hip --no-pch
+	done
+}
+
+@test "a directory or a header that stops being the same file as another is noticed" {
+	any_rocm
+	mkdir generic tuned
+	ln -s generic site
+	touch tuned/tune.h
+	printf '#pragma once\n+ 1\n' >once.h
+	ln once.h twice.h
+	kernel value '#if __has_include(<tune.h>)' '#define TUNED 10' '#else' '#define TUNED 0' '#endif' \
+		'constexpr int value = TUNED' '#include "once.h"' '#include "twice.h"' ';' >k.hip
+	set -- k.hip -I generic -I site
+	compiles miss "$@"
+	ln -sfn tuned site
+	renewed "$@"
+	cp once.h copy.h
+	mv copy.h twice.h
+	renewed "$@"
+}
+
+@test "an entry does not grow as headers times directories, and still sees a header that is shadowed" {
+	any_rocm
+	mkdir d{1..60}
+	for i in {1..60}; do
+		echo "#define VALUE$i $i" >"d$i/h$i.h"
+		echo "#include <h$i.h>"
+	done >k.hip
+	kernel VALUE60 >>k.hip
+	set -- k.hip --no-pch -Id{1..60}
+	compiles miss "$@"
+	(($(cat "$THEROCK_CACHE_DIR"/code/*.entry | wc -c) < 40000))
+	touch d1/unrelated.h
+	compiles hit "$@"
+	echo '#define VALUE60 0' >d1/h60.h
+	renewed "$@"
+}
+
+@test "another copy of the install shares entries, unless its headers or their names matter" {
+	any_rocm
+	kernel VALUE '#include <own.h>' >k.hip
+	kernel 'name[*x]' '#include <named.h>' >named.hip
+	local original=$ROCM_PATH
+	for copy in a b; do
+		ROCM_PATH=$original linked_install $copy
+		mkdir $copy/include
+		echo '#define VALUE 1' >$copy/include/own.h
+		echo '__device__ char name[] = __FILE__;' >$copy/include/named.h
+	done
+	compiles miss k.hip --rocm=a -I "$PWD/a/include"
+	compiles hit k.hip --rocm=b -I "$PWD/b/include" -MD -MF k.d
+	has "$(cat k.d)" "$PWD/b/include/own.h"
+	echo '#define VALUE 2' >b/include/own.h
+	renewed k.hip --rocm=b -I "$PWD/b/include"
+	compiles miss named.hip --rocm=a -I "$PWD/a/include"
+	renewed named.hip --rocm=b -I "$PWD/b/include"
 }

@@ -44,6 +44,7 @@ load ../rtc/common
 	mkfifo fifo
 	kernel 1 '#include "fifo"' >k.hip
 	refused 1 "timed out after 0.500 seconds" therock compile -a gfx90a k.hip --timeout=0.5
+	has "$stderr" "allow more time with --timeout"
 	is_tidy
 }
 
@@ -76,4 +77,27 @@ load ../rtc/common
 
 @test "the worker refuses to be run by hand" {
 	refused 2 "only libtherock" "$TEST_BUILD/bin/therock-hiprtc-worker"
+}
+
+@test "a signal ends a worker at once, even while it reads a header for the trace" {
+	any_rocm
+	truncate -s 200M large.h
+	kernel 1 '#include "large.h"' >k.hip
+	therock compile -v -a gfx90a k.hip --no-pch 2>log 3>&- &
+	soon grep -q 'started worker' log
+	worker=$(sed -n 's/.*started worker \([0-9]*\).*/\1/p' log)
+	soon sh -c "ls -l /proc/$worker/fd | grep -q large.h"
+	kill -TERM "$worker"
+	wait $! && fail "the compile succeeded"
+	has "$(cat log)" "crashed with signal 15"
+	is_tidy
+}
+
+@test "too few descriptors are named as the cause" {
+	any_rocm
+	kernel 1 >k.hip
+	for limit in 7 9; do
+		run -1 bash -c "exec 3>&- 4>&-; ulimit -n $limit; therock compile -a gfx90a k.hip"
+		has "$output" "Too many open files"
+	done
 }

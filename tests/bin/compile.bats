@@ -22,17 +22,10 @@ load ../rtc/common
 	kernel 1 >src/k.hip
 	run -0 therock compile --rocm=/usr --print-options src/k.hip -I inc -a gfx90a -DA=1 --no-fast-math \
 		-O1 -D B --no-std-headers -- -g -std=c++17
-	same "${lines[*]}" "-O1 -fno-fast-math -DA=1 -DB -Iinc -iquotesrc -Isrc -I/usr/include -fuse-cuid=none -cuid= --offload-arch=gfx90a -g -std=c++17"
-	run -0 therock compile --rocm=/usr --print-options src/k.hip -a gfx90a -I/usr/include/ -- '-I src'
-	same "$(grep -c -e -I/usr/include -e '^-Isrc' <<<"$output")" 2
+	same "${lines[*]}" "-iquotesrc -O1 -fno-fast-math -DA=1 -DB -Iinc -fuse-cuid=none -cuid= --offload-arch=gfx90a -g -std=c++17"
+	run -0 therock compile --rocm=/usr --print-options src/k.hip -a gfx90a -- '-I src'
+	same "${lines[-1]}" -Isrc
 	[[ ! -e $THEROCK_CACHE_DIR ]]
-}
-
-@test "the headers of the install and of its newest clang are added" {
-	mkdir -p rocm/{include/hip,lib/llvm/lib/clang/{9,19}/include}
-	touch rocm/lib/libamdhip64.so.7 rocm/include/hip/hip_runtime_api.h k.hip
-	run -0 therock compile --rocm=rocm --print-options -a gfx90a k.hip
-	has "${lines[*]}" "-I$PWD/rocm/include -I$PWD/rocm/lib/llvm/lib/clang/19/include -fuse"
 }
 
 @test "wrong usage is refused" {
@@ -51,6 +44,7 @@ load ../rtc/common
 	refused 2 "the levels are" therock compile -a gfx90a k.hip -O9
 	refused 2 "--timeout takes seconds" therock compile -a gfx90a k.hip --timeout=soon
 	refused 2 "-j takes a number" therock compile -a gfx90a k.hip -j 0
+	refused 2 "did you mean hipcc" therock compile -a gfx90a k.hip --dialect=hipc
 	refused 2 "bundle" therock compile -a gfx90a k.hip --emit=bundel
 	refused 2 "did you mean gfx" therock compile -a gfx9999 k.hip
 	same "$(find . -name '*.hsaco')" ""
@@ -92,7 +86,8 @@ load ../rtc/common
 		kernel 1 >k.hip
 		THEROCK_DATA_DIR=data therock compile -a gfx906 k.hip -o k.hsaco
 		has "$(readelf -h k.hsaco)" 0x52f
-		refused 1 "in $ROCM_PATH does not know this target" therock compile -a gfx1250 k.hip
+		refused 1 "in $ROCM_PATH does not know this target" therock compile -a gfx1310 k.hip
+		has "$stderr" --rocm=DIR
 	done
 }
 
@@ -137,18 +132,6 @@ load ../rtc/common
 	refused 1 "limit of 64 MiB" capped therock compile -a gfx90a - </dev/zero
 	refused 1 "not a regular file" capped therock compile -a gfx90a fifo.hip
 	refused 1 "symbolic links" capped therock compile -a gfx90a loop.hip
-}
-
-@test "the standard headers work in each language version, and can be turned off" {
-	while next_rocm; do
-		for standard in 14 20; do
-			run -0 therock compile -a gfx90a "$TEST_SOURCE/tests/rtc/std-headers.hip" -o out -- \
-				-std=c++$standard -Wall -Wextra
-			same "$output" ""
-		done
-		kernel 1 '#include <cstdint>' >k.hip
-		refused 1 "error" therock compile -a gfx90a k.hip --no-std-headers
-	done
 }
 
 @test "a -I among the raw options wins over the standard headers too" {

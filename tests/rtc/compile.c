@@ -28,7 +28,7 @@ TEST_BOTH(a_failure_has_its_stage_code_options_and_log)
 	CHECK_FAILS(therock_compile(ctx, "\n" KERNEL("sinf();"), "gfx90a",
 				    OPTIONS(.name = "mine.hip", .defines = STRINGS("A=a b")),
 				    &code),
-		    THEROCK_E_COMPILE, "stage: compile; hipRTC's code: 6\n  options: '-DA=a b' -I");
+		    THEROCK_E_COMPILE, "stage: compile; hipRTC's code: 6\n  options: '-DA=a b' -f");
 
 	const therock_job *const job = therock_compile_failure(ctx);
 	CHECK(!code && job && !therock_job_code(job));
@@ -268,4 +268,39 @@ TEST(without_rocm_the_error_says_so)
 
 	CHECK_OK(therock_ctx_set_sysroot(ctx, tap_path("tmp")));
 	CHECK_FAILS(therock_compile(ctx, PLAIN, "gfx90a", NULL, &code), THEROCK_E_NO_ROCM, "ROCm");
+}
+
+TEST(a_job_keeps_the_working_directory_that_it_was_added_in)
+{
+	AUTO_BATCH therock_batch *batch = NULL;
+
+	tap_write("a/k.hip", "#include \"v.h\"\n#include <w.h>\n" PLAIN);
+	tap_write("a/v.h", "");
+	tap_write("a/inc/w.h", "");
+	tap_write("b/v.h", "#error the other directory's");
+	CHECK_OK(therock_batch_new(use_rocm(ctx, TAP_CONDA), &batch));
+	CHECK(chdir("a") == 0);
+	CHECK_OK(therock_batch_add_file(ctx, batch, "k.hip", "gfx90a",
+					OPTIONS(.include_dirs = STRINGS("inc"))));
+	CHECK(chdir("../b") == 0);
+	CHECK_OK(therock_batch_run(ctx, batch, NULL));
+	CHECK_LIST(therock_hsaco_headers(therock_job_code(therock_batch_get(batch, 0))),
+		   "v.h inc/w.h");
+}
+
+TEST_BOTH(a_warm_context_precompiles_a_header_in_memory_and_sees_it_change)
+{
+	const char *const source = "#include <big.h>\n#include \"big.h\"\n"
+				   "static_assert(value == WANTED, \"\");\n" PLAIN;
+	struct counted with = { "with the precompiled", 0 };
+
+	therock_ctx_set_log(ctx, THEROCK_LOG_DEBUG, count_messages, &with);
+	for (int i = 0; i < 4; i++)
+		compile(ctx, tap_format("%s// %d\n", source, i),
+			OPTIONS(.defines = STRINGS(tap_format("WANTED=%d", i / 3)),
+				.header_names = STRINGS("big.h"),
+				.header_texts = STRINGS(tap_format(
+					"#pragma once\nconstexpr int value = %d;\n//%0300000d\n",
+					i / 3, 0))));
+	CHECK(with.count == 3);
 }

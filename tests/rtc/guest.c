@@ -194,6 +194,10 @@ TEST_BOTH(a_limit_on_file_size_raises_no_sigxfsz)
 	compile(ctx, PLAIN, NULL);
 }
 
+enum {
+	NOT_SETUID = 42
+};
+
 /* The test below runs this program again, setuid, with a hostile environment. */
 static __attribute__((constructor)) void run_as_setuid(void)
 {
@@ -202,7 +206,7 @@ static __attribute__((constructor)) void run_as_setuid(void)
 	if (!getenv("TEST_AS_SETUID"))
 		return;
 	if (!getauxval(AT_SECURE))
-		_exit(2);
+		_exit(NOT_SETUID);
 	CHECK(therock_ctx_new(&ctx) == THEROCK_OK);
 
 	therock_hsaco *code;
@@ -222,9 +226,12 @@ TEST(a_setuid_callers_environment_is_ignored)
 	tap_write("planted/lib/libamdhip64.so", "planted");
 	tap_write("hiprtc_runtime.h", "#error planted");
 	tap_shell("cp /proc/$PPID/exe setuid && chown 65534 setuid && chmod u+s setuid");
-	if (system("TEST_AS_SETUID=1 THEROCK_DATA_DIR=planted ROCM_PATH=planted "
-		   "HIPRTC_COMPILE_OPTIONS_APPEND=-planted ./setuid >said") != 0)
+
+	const int ended = system("TEST_AS_SETUID=1 THEROCK_DATA_DIR=planted ROCM_PATH=planted "
+				 "HIPRTC_COMPILE_OPTIONS_APPEND=-planted ./setuid >said");
+	if (WIFEXITED(ended) && WEXITSTATUS(ended) == NOT_SETUID)
 		tap_skip("setuid has no effect here");
+	CHECK(ended == 0);
 	CHECK_OK(therock_file_read(ctx, "said", MIB, &said));
 	/* It looks only where it was configured to be installed, and may find nothing there. */
 	CHECK(said.size && !strstr(said.data, "planted") && !therock_is_dir("cache"));

@@ -71,6 +71,20 @@ static inline pid_t worker_pid(const therock_ctx *ctx)
 	return engine ? therock_engine_worker(engine, 0) : 0;
 }
 
+struct counted {
+	const char *text;
+	int count;
+};
+
+/* A log function that counts the messages with some text. */
+static inline void count_messages(void *data, therock_log_level level, const char *message)
+{
+	struct counted *const counted = data;
+
+	(void)level;
+	counted->count += strstr(message, counted->text) != NULL;
+}
+
 static inline bool no_children(void)
 {
 	return waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD;
