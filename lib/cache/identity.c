@@ -213,6 +213,9 @@ static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 	AUTO_BUFFER struct therock_buffer sums = { 0 };
 	struct sha256_ctx state;
 
+	/* First, so that it is watched by the name that it is loaded by. */
+	if (request->comgr)
+		TRY(add_once(ctx, files, request->comgr));
 	TRY(add_with_needed(ctx, request->hiprtc, request->library_path, files, &watched));
 	if (request->comgr)
 		TRY(add_with_needed(ctx, request->comgr, request->library_path, files, &watched));
