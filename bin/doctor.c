@@ -12,11 +12,11 @@
 static const struct {
 	therock_topic topic;
 	const char *title;
-	const char *key;
+	const char *key; /* NULL if its JSON is not the text */
 } topics[] = {
 	{ THEROCK_TOPIC_LIBRARIES, "libraries", "libraries" },
 	{ THEROCK_TOPIC_COMPILER, "compiler", "compiler" },
-	{ THEROCK_TOPIC_DROP_IN, "drop-in", "drop_in" },
+	{ THEROCK_TOPIC_DROP_IN, "drop-in", NULL },
 	{ THEROCK_TOPIC_CACHE, "cache", "cache" },
 	{ THEROCK_TOPIC_REMOTE_CACHE, "remote", "remote_cache" },
 };
@@ -83,6 +83,18 @@ static json_object *variables_json(struct cli *cli, const therock_list *variable
 	return set;
 }
 
+static json_object *drop_in_json(struct cli *cli)
+{
+	json_object *const state = cli_json_object(cli);
+	char *path;
+
+	cli_check(cli, therock_drop_in_loaded(cli->ctx, &path));
+	json_object_object_add(state, "active", json_object_new_boolean(path != NULL));
+	cli_json_set_text(cli, state, "path", path);
+	free(path);
+	return state;
+}
+
 static void print_json(struct cli *cli, const therock_diagnosis *diagnosis)
 {
 	const therock_installs *const installs = therock_diagnosis_installs(diagnosis);
@@ -98,9 +110,10 @@ static void print_json(struct cli *cli, const therock_diagnosis *diagnosis)
 	json_object_object_add(facts, "variables",
 			       variables_json(cli, therock_diagnosis_variables(diagnosis)));
 	for (size_t i = 0; i < sizeof topics / sizeof topics[0]; i++)
-		if (therock_diagnosis_text(diagnosis, topics[i].topic))
+		if (topics[i].key && therock_diagnosis_text(diagnosis, topics[i].topic))
 			cli_json_set_text(cli, facts, topics[i].key,
 					  therock_diagnosis_text(diagnosis, topics[i].topic));
+	json_object_object_add(facts, "drop_in", drop_in_json(cli));
 	json_object_object_add(facts, "problems",
 			       check_findings_json(cli, therock_diagnosis_report(diagnosis)));
 	cli_json_print(cli, facts);

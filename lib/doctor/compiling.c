@@ -5,13 +5,15 @@
 
 #include <libtherock/cache.h>
 #include <libtherock/compile.h>
+#include <libtherock/drop-in.h>
 
 /* Every hipRTC knows this one. */
 #define USUAL_TARGET "gfx90a"
 
 DEFINE_AUTO(therock_cache_stats, therock_cache_stats_free)
 
-therock_status therock_examine_compiler(therock_ctx *ctx, therock_diagnosis *diagnosis)
+/* Any compile keeps facts about its compiler in the cache, but a diagnosis must write nothing. */
+static therock_status compile_trial(therock_ctx *ctx, const char *target)
 {
 	static const char source[] = "extern \"C\" __global__ void trial(float *x) { *x += 1; }\n";
 	const therock_compile_options options = {
@@ -20,11 +22,27 @@ therock_status therock_examine_compiler(therock_ctx *ctx, therock_diagnosis *dia
 		.flags = THEROCK_COMPILE_NO_CACHE | THEROCK_COMPILE_NO_PCH,
 		.timeout_ms = 60 * 1000,
 	};
-	const char *const target = diagnosis->target ? diagnosis->target : USUAL_TARGET;
-	therock_hsaco *code;
-	const therock_status status = therock_compile(ctx, source, target, &options, &code);
+	AUTO(therock_ctx_freep) therock_ctx *own = NULL;
+	therock_hsaco *code = NULL;
 
+	TRY(therock_ctx_copy(ctx, &own));
+	therock_ctx_set_log(own, THEROCK_LOG_NOTE, NULL, NULL);
+
+	/* No directory can be made there. */
+	therock_status status = therock_ctx_setenv(own, "THEROCK_CACHE_DIR", "/dev/null/cache");
+	if (status == THEROCK_OK)
+		status = therock_ctx_setenv(own, "THEROCK_CACHE_REMOTE", NULL);
+	if (status == THEROCK_OK)
+		status = therock_compile(own, source, target, &options, &code);
 	therock_hsaco_free(code);
+	return status == THEROCK_OK ? status : FAIL(ctx, status, "%s", therock_error_message(own));
+}
+
+therock_status therock_examine_compiler(therock_ctx *ctx, therock_diagnosis *diagnosis)
+{
+	const char *const target = diagnosis->target ? diagnosis->target : USUAL_TARGET;
+	const therock_status status = compile_trial(ctx, target);
+
 	TRY(therock_diagnosis_add_failure(
 		ctx, diagnosis, status, "cannot-compile", THEROCK_SEVERITY_ERROR,
 		status == THEROCK_E_UNSUPPORTED
@@ -37,8 +55,23 @@ therock_status therock_examine_compiler(therock_ctx *ctx, therock_diagnosis *dia
 
 therock_status therock_examine_drop_in(therock_ctx *ctx, therock_diagnosis *diagnosis)
 {
-	(void)ctx, (void)diagnosis;
-	return THEROCK_OK;
+	char **const line = &diagnosis->texts[THEROCK_TOPIC_DROP_IN];
+	AUTO(therock_list_freep) therock_list *variables = NULL;
+	AUTO_FREE char *path = NULL;
+
+	TRY(therock_drop_in_loaded(ctx, &path));
+	if (path)
+		return therock_sprintf(ctx, line, "active: %s", path);
+
+	const therock_status status = therock_drop_in_variables(ctx, &variables);
+	if (status == THEROCK_E_NO_MEMORY)
+		return status;
+	if (status == THEROCK_OK)
+		return therock_strdup(ctx, line,
+				      "not active; 'therock run -- COMMAND' turns it on");
+
+	const char *const message = therock_error_message(ctx);
+	return therock_sprintf(ctx, line, "not active; %.*s", (int)strcspn(message, "\n"), message);
 }
 
 /* Whether dir can be written to, or made. */

@@ -90,6 +90,16 @@ codes() {
 	same "$(ask .gpus doctor --sysroot=root)" '["gfx942"]'
 }
 
+@test "it shows whether the drop-in is active, and does not take that for a second copy" {
+	need_debian_rocm
+	export ROCM_PATH=/usr
+	run -0 therock doctor
+	has "$output" "drop-in    not active; 'therock run"
+	sanitized && skip "a sanitizer's runtime must be loaded first"
+	run -0 --separate-stderr therock run -- therock doctor --json
+	same "$(jq -c '[.drop_in.active, .problems]' <<<"$output")" '[true,[]]'
+}
+
 teardown() {
 	[[ -z ${server-} ]] || kill "$server"
 }
