@@ -154,6 +154,10 @@ static therock_status advise(therock_ctx *ctx, const struct code *code,
 
 	if (code->data && code->data->named)
 		TRY(therock_strdup(ctx, fix, "correct or unset " THEROCK_ROCBLAS_VARIABLE));
+	else if (code->data && code->targets->count == 0 && !therock_sdk_find(code->data->dir))
+		TRY(therock_strdup(
+			ctx, fix,
+			"put rocBLAS's directory of data files there, or name it in " THEROCK_ROCBLAS_VARIABLE));
 	else if (code->kpacks || code->image->rocm)
 		TRY(advise_install(ctx, code, gpu, fix));
 	else if (code->set)

@@ -83,10 +83,17 @@ static therock_status why_unreached(therock_ctx *ctx, const struct miss *miss,
 /* Sets the fix if the library is one that a package such as torch loads for its extensions. */
 static therock_status advise_host(therock_ctx *ctx, struct miss *miss)
 {
+	const struct therock_image *const asker = miss->edge->from->image;
 	AUTO_LIST therock_list patterns = { 0 };
 	AUTO_FREE char *option = NULL;
 	const char *host;
 
+	TRY(therock_library_is_host(ctx, miss->edge->name, &host));
+	if (host && asker->node->placed && !asker->is_program)
+		return therock_sprintf(
+			ctx, &miss->fix,
+			"link %s without it: %s supplies those symbols to its extensions",
+			miss->asker, host);
 	TRY(therock_host_of_library(ctx, miss->edge->name, &host, &patterns));
 	if (!host)
 		return THEROCK_OK;

@@ -9,6 +9,7 @@
 #define SYMBOL "symbol="
 #define LIBRARY "library="
 #define LINKS "links="
+#define NEVER "never="
 
 enum {
 	MAX_DEPTH = 4 /* as in triton/backends/amd/lib */
@@ -69,10 +70,10 @@ static therock_status check_row(therock_ctx *ctx, const struct therock_table *ta
 			*equals = '=';
 		}
 		if (!therock_after(field, SYMBOL) && !therock_after(field, LIBRARY) &&
-		    !therock_after(field, LINKS))
+		    !therock_after(field, LINKS) && !therock_after(field, NEVER))
 			return FAIL_ROW(ctx, table, row,
-					"'%s' does not start with " SYMBOL ", " LIBRARY
-					" or " LINKS,
+					"'%s' does not start with " SYMBOL ", " LIBRARY ", " LINKS
+					" or " NEVER,
 					field);
 	}
 	return THEROCK_OK;
@@ -122,4 +123,13 @@ therock_status therock_host_of_library(therock_ctx *ctx, const char *library, co
 	TRY(find_host(ctx, LIBRARY, library, &row));
 	*host = row ? row->fields.items[0] : NULL;
 	return add_values(ctx, row, LIBRARY, patterns);
+}
+
+therock_status therock_library_is_host(therock_ctx *ctx, const char *library, const char **host)
+{
+	const struct therock_row *row;
+
+	TRY(find_host(ctx, NEVER, library, &row));
+	*host = row ? row->fields.items[0] : NULL;
+	return THEROCK_OK;
 }

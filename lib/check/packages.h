@@ -23,4 +23,7 @@ therock_status therock_host_defines(therock_ctx *ctx, const char *symbol, bool *
 therock_status therock_host_of_library(therock_ctx *ctx, const char *library, const char **host,
 				       therock_list *patterns);
 
+/* Sets *host if a library is a host itself, as libpython is, which its plugins must not link. */
+therock_status therock_library_is_host(therock_ctx *ctx, const char *library, const char **host);
+
 #endif

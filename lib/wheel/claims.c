@@ -74,6 +74,7 @@ static therock_status check_libraries(therock_ctx *ctx, const struct therock_nee
 {
 	for (size_t i = 0, notes = 0; i < needs->count && notes < MAX_NOTES; i++) {
 		const struct therock_need *const need = &needs->items[i];
+		const char *host;
 		bool supplied = true;
 
 		if (!need->version)
@@ -81,12 +82,13 @@ static therock_status check_libraries(therock_ctx *ctx, const struct therock_nee
 		if (supplied)
 			continue;
 		notes++;
-		if (therock_after(need->library, "libpython3")) {
+		TRY(therock_library_is_host(ctx, need->library, &host));
+		if (host) {
 			therock_log(
 				ctx, THEROCK_LOG_NOTE,
 				"%s needs %s, which the tag %s does not allow\n"
-				"  link it without libpython: the interpreter has those symbols",
-				need->member, need->library, platform);
+				"  link it without that library: %s supplies those symbols to its extensions",
+				need->member, need->library, platform, host);
 			continue;
 		}
 		therock_log(

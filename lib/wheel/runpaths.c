@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Which binaries of a wheel change, and changing them. */
 #include "wheel/runpaths.h"
+#include "check/packages.h"
 #include "core/path.h"
 #include "core/text.h"
 #include "elf/runpath.h"
@@ -87,12 +88,13 @@ static therock_status find_needs(therock_ctx *ctx, const struct work *work,
 				 struct therock_wheel_binary *binary)
 {
 	EACH(needed, &binary->needed) {
+		const char *host;
 		bool of_system;
 		bool of_rocm;
 
 		TRY(therock_is_system_library(ctx, needed, &of_system));
-		if (of_system || therock_after(needed, "libpython3") ||
-		    therock_wheel_binaries_find(&work->binaries, needed))
+		TRY(therock_library_is_host(ctx, needed, &host));
+		if (of_system || host || therock_wheel_binaries_find(&work->binaries, needed))
 			continue;
 		TRY(therock_list_add(ctx, &binary->outside, needed));
 		TRY(therock_wheel_comes_with(ctx, "rocm", needed, &of_rocm));

@@ -361,7 +361,7 @@ extension() {
 	opener lib/$BLAS ROCBLAS_TENSILE_LIBPATH
 	needing ext.so $BLAS -rpath '$ORIGIN/lib'
 	finds no-gpu-code --gpu=gfx1030 ext.so
-	has "$said" "no data files for gfx1030 in $PWD/lib/rocblas/library"
+	has "$said" "no data files for gfx1030 in $PWD/lib/rocblas/library -> put rocBLAS's directory"
 	for dir in lib/rocblas/{5.1.0/,}library; do
 		mkdir -p "$dir/gfx942"
 		touch "$dir"/{TensileLibrary_lazy_gfx1030.dat,Kernels.so-000-gfx90a-xnack-.hsaco}

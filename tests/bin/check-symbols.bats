@@ -143,6 +143,13 @@ refuses() {
 	healthy "demo-1-$tag.whl"
 }
 
+@test "a wheel's extension is told not to link libpython, rather than to bundle it" {
+	needing tree/ext.so libpython3.99.so.1.0
+	python 'wheel("tree", "demo-1-py3-none-any.whl", "py3-none-any")'
+	finds missing-library --ignore=tag-mismatch demo-1-py3-none-any.whl
+	has "$said" 'link ext.so without it: python supplies'
+}
+
 @test "symbols are bound for other classes and byte orders" {
 	local triple
 	need clang ld.lld

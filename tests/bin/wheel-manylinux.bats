@@ -91,7 +91,7 @@ pack_as() {
 	binary other/libpython3.12.so.1.0 "" -nostdlib
 	binary tree/demo/ext.so "" -nostdlib other/*
 	pack_as "manylinux2014_$CPU"
-	has "$stderr" "link it without libpython"
+	has "$stderr" "link it without that library: python supplies"
 	lacks "$stderr" "put it in the tree"
 	binary tree/demo/ext.so "" -nostdlib other/libc10.so
 	pack_as "manylinux2014_$CPU"
