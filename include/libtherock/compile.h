@@ -2,11 +2,14 @@
 /*
  * Compiling HIP source with hipRTC, one program or many at once. No GPU is needed.
  *
- * hipRTC runs in worker processes, which a context starts on demand and keeps until it is freed.
- * They end with the process, and need no handling of SIGCHLD. After a fork, both sides may go on
- * using a context that no call was using; the child starts workers of its own. Relative paths are
- * taken from the working directory at the time of the call; but in a setuid or setgid process the
- * compiler runs in "/".
+ * What plain hipRTC compiles comes out as the same bytes. Only after a failure is the compile tried
+ * again with the install's headers, or with small standard headers of ours.
+ *
+ * hipRTC runs in worker processes, which a context starts on demand. They end when they have been
+ * idle for ten seconds, or with the context or the process, and need no handling of SIGCHLD. After a
+ * fork, both sides may go on using a context that no call was using; the child starts workers of
+ * its own. Relative paths are taken from the working directory in which a job is added; but in a
+ * setuid or setgid process the compiler runs in "/". For many threads, see libtherock-pool(3).
  */
 #ifndef LIBTHEROCK_COMPILE_H
 #define LIBTHEROCK_COMPILE_H
