@@ -52,6 +52,26 @@ static bool offers_more(const struct therock_attempt *attempt, const char *dir, 
 	return false;
 }
 
+/* The answer would be another once the install has one of these, so they are inputs. */
+static therock_status depend_on_lack(const struct therock_attempt *attempt,
+				     const therock_list *include_dirs, const char *start)
+{
+	therock_ctx *const ctx = attempt->ctx;
+	AUTO_LIST therock_list paths = { 0 };
+	const therock_install *install;
+
+	TRY(therock_install_get(ctx, &install));
+	EACH_RECORD(name, attempt->body, THEROCK_TAG_SOUGHT) {
+		if (!therock_after(name.data, start))
+			continue;
+		TRY(therock_list_addf(ctx, &paths, "%s/include/%s", install->root, name.data));
+		EACH(dir, include_dirs)
+			TRY(therock_list_addf(ctx, &paths, "%s/%s", dir, name.data));
+	}
+	TRY(therock_list_drop_repeats(ctx, &paths));
+	return therock_inputs_probe(ctx, &paths, attempt->inputs);
+}
+
 static therock_status install_offers_more(const struct therock_attempt *attempt, const char *start,
 					  bool *offers)
 {
@@ -61,7 +81,7 @@ static therock_status install_offers_more(const struct therock_attempt *attempt,
 	TRY(therock_compiler_include_dirs(attempt->ctx, attempt->compiler, &dirs));
 	EACH(dir, dirs)
 		*offers = *offers || offers_more(attempt, dir, start);
-	return THEROCK_OK;
+	return *offers ? THEROCK_OK : depend_on_lack(attempt, dirs, start);
 }
 
 static therock_status has_device_libs(therock_ctx *ctx, bool *has)

@@ -12,6 +12,7 @@ struct therock_attempt {
 	const struct therock_program *program;
 	const struct therock_plan *plan;
 	struct therock_span body; /* its log, its inputs and the names that it sought */
+	struct therock_buffer *inputs; /* receives what else the answer depends on */
 };
 
 /* Sets *next to the fallbacks that may cure a failure; to the plan's own if none can. */

@@ -210,6 +210,25 @@ void therock_inputs_add(struct therock_buffer *records, const therock_list *miss
 	therock_record_add(records, THEROCK_TAG_INPUTS, set.data, set.size);
 }
 
+therock_status therock_inputs_probe(therock_ctx *ctx, const therock_list *paths,
+				    struct therock_buffer *records)
+{
+	AUTO_FREE struct therock_input *inputs = calloc(paths->count + 1, sizeof *inputs);
+	const therock_list none = { 0 };
+
+	if (!inputs)
+		return FAIL_MEMORY(ctx);
+	for (size_t i = 0; i < paths->count; i++) {
+		inputs[i] =
+			(struct therock_input){ THEROCK_INPUT_PRESENT, .path = paths->items[i] };
+		therock_input_observe(AT_FDCWD, &none, &inputs[i], NULL);
+	}
+	if (!therock_inputs_match_files(inputs, paths->count))
+		return FAIL_MEMORY(ctx);
+	therock_inputs_add(records, &none, inputs, paths->count);
+	return therock_buffer_check(ctx, records);
+}
+
 static struct therock_input decode(struct therock_record record)
 {
 	struct therock_input input = { .path = "" };

@@ -58,6 +58,10 @@ bool therock_inputs_match_files(struct therock_input *inputs, size_t count);
 void therock_inputs_add(struct therock_buffer *records, const therock_list *missed,
 			const struct therock_input *inputs, size_t count);
 
+/* Appends a set that says whether each of some absolute paths exists now. */
+therock_status therock_inputs_probe(therock_ctx *ctx, const therock_list *paths,
+				    struct therock_buffer *records);
+
 /* Goes over the inputs of every set in some records. Start with only sets filled in. */
 struct therock_input_walk {
 	struct therock_span sets;

@@ -173,6 +173,41 @@ static void drop_our_includes(const char *source, struct therock_buffer *log)
 	log->size = (size_t)(out - log->data);
 }
 
+static bool same_text(struct therock_span a, struct therock_span b)
+{
+	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Clang says where a file was included only once for a run of messages, which merge() has cut. */
+static void drop_repeated_includes(struct therock_buffer *log)
+{
+	struct therock_span last = { 0 }; /* those lines, and the name of the file that follows */
+	const char *rest = log->data;
+	char *out = log->data;
+	char *start = out;
+
+	for (struct therock_span line; next_line(&rest, &line);) {
+		const size_t size = (size_t)(rest - line.data);
+		const bool has_place = *line.data != ' ' && therock_log_has_place(line);
+		const size_t name = strcspn(line.data, ":\n");
+		const bool goes_on = therock_after(line.data, INCLUDED) != NULL;
+		const struct therock_span these = { start, (size_t)(out - start) + name };
+
+		memmove(out, line.data, size);
+		if (!goes_on && out > start && same_text(last, these))
+			out = memmove(start, out, size);
+		else if (!goes_on && out > start)
+			last = these;
+		else if (!goes_on && has_place &&
+			 (last.size < name || memcmp(last.data + last.size - name, out, name) != 0))
+			last.size = 0;
+		out += size;
+		start = goes_on ? start : out;
+	}
+	*out = '\0';
+	log->size = (size_t)(out - log->data);
+}
+
 static therock_status replace(therock_ctx *ctx, struct therock_buffer *log, const char *from,
 			      const char *to)
 {
@@ -273,6 +308,8 @@ therock_status therock_log_restore(therock_ctx *ctx, const struct therock_progra
 	TRY(replace(ctx, &raw, THEROCK_OPENING_NAME, verbatim && source ? source : program->name));
 	if (cwd && *cwd && !verbatim)
 		TRY(replace(ctx, &raw, cwd, ""));
+	if (earlier && *earlier)
+		drop_repeated_includes(&raw);
 
 	const char *rest = raw.data;
 	for (const char *at; scratch && *scratch && (at = strstr(rest, scratch));) {

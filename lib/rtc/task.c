@@ -178,11 +178,13 @@ static therock_status try_next(struct therock_shared *shared, struct therock_tas
 	return plan_attempt(shared, task, next);
 }
 
-static struct therock_attempt attempt_of(struct therock_shared *shared,
-					 const struct therock_task *task, struct therock_span body)
+static struct therock_attempt attempt_of(struct therock_shared *shared, struct therock_task *task,
+					 struct therock_span body)
 {
-	return (struct therock_attempt){ shared->ctx, shared->compiler, task->job->program,
-					 &task->plan, body };
+	return (struct therock_attempt){
+		shared->ctx, shared->compiler,     task->job->program, &task->plan,
+		body,        &task->other_attempts
+	};
 }
 
 /* Skips an attempt whose opening is known to fail, if another attempt follows. */

@@ -98,7 +98,7 @@ gives() {
 		kernel "std::is_integral<int>::value + $value" '#include <type_traits>' >k.hip
 		compiles miss k.hip
 	done
-	same "$(grep -o 'compiling [a-z]*\|falling back on lib' <<<"$stderr")" $'falling back on lib\ncompiling with'
+	same "$(grep -o 'compiling with[a-z]*\|falling back on lib' <<<"$stderr")" $'falling back on lib\ncompiling with'
 	kernel nonsense '#include <type_traits>' >k.hip
 	refused 1 "undeclared identifier 'nonsense'" therock compile -a gfx90a k.hip
 	has "$stderr" "1 error generated"

@@ -124,7 +124,7 @@ heavy() {
 		kernel 'twice(VARIES)' '// Any comment.' '#include "a.h"' '' '#include "a.h"' >k.hip
 		as_without -I inc -DVARIES=3
 		has "$(cat said)" "./a.h:5:"
-		same "$(grep -o 'compiling [a-z]*\|built' said)" "compiling with"
+		same "$(grep -o 'compiling with[a-z]*\|built' said)" "compiling with"
 
 		kernel B '// Any comment.' '#include "a.h"' >k.hip
 		echo '#define B 2' >inc/b.h

@@ -21,8 +21,10 @@ needs_ours() {
 	headers=$(find "$TEST_SOURCE/data/include" -type f -printf '#include <%P>\n' | sort)
 	while next_rocm; do
 		{ echo "$headers" && needs_ours; } >k.hip
-		silent therock compile -a gfx90a k.hip -- -Weverything -Werror -Wno-missing-prototypes \
-			-Wno-c++98-compat-pedantic -Wno-gnu-line-marker
+		# hipRTC 5's own header is not silent.
+		run -0 therock compile -v -a gfx90a k.hip -- -Weverything
+		has "$output" "falling back on libtherock's standard headers"
+		lacks "$output" data/include
 	done
 }
 
