@@ -51,6 +51,11 @@ const therock_list *therock_install_libdirs(const therock_install *install)
 	return &install->libdirs;
 }
 
+const therock_list *therock_install_sites(const therock_install *install)
+{
+	return &install->sites;
+}
+
 size_t therock_installs_count(const therock_installs *installs)
 {
 	return installs->count;

@@ -7,19 +7,6 @@
 
 #include <libtherock/install.h>
 
-/* Every path is absolute, and includes the sysroot. */
-struct therock_install {
-	const char *kind;
-	char *root;
-	char *version;
-	char *reason;
-	char *hiprtc;       /* the file that it was found by, if that was named or is loaded */
-	therock_list sites; /* pip only: the site directories that hold its wheels */
-	therock_list includedirs;
-	therock_list libdirs;
-	therock_list devel_libdirs; /* to link against as a last resort, never to load from */
-};
-
 DEFINE_AUTO(therock_install, therock_install_free)
 DEFINE_AUTO(therock_installs, therock_installs_free)
 
@@ -34,6 +21,9 @@ therock_status therock_install_get(therock_ctx *ctx, const therock_install **ins
  * is a part of. *install is NULL, and that is no error, if there is none.
  */
 therock_status therock_install_probe(therock_ctx *ctx, const char *dir, therock_install **install);
+
+/* The site directories that hold its wheels. Empty unless it came from pip. */
+const therock_list *therock_install_sites(const therock_install *install);
 
 /* Whether the install loads libraries from dir, under that name or another. */
 bool therock_install_has_libdir(const therock_install *install, const char *dir);

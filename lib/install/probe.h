@@ -5,6 +5,19 @@
 
 #include "install/install.h"
 
+/* Every path is absolute, and includes the sysroot. */
+struct therock_install {
+	const char *kind;
+	char *root;
+	char *version;
+	char *reason;
+	char *hiprtc;       /* the file that it was found by, if that was named or is loaded */
+	therock_list sites; /* pip only: the site directories that hold its wheels */
+	therock_list includedirs;
+	therock_list libdirs;
+	therock_list devel_libdirs; /* to link against as a last resort, never to load from */
+};
+
 struct therock_installs {
 	therock_install **items;
 	size_t count;

@@ -185,7 +185,7 @@ therock_status therock_profile_libdirs(therock_ctx *ctx, therock_list *values)
 	const therock_install *install;
 
 	TRY(therock_install_get(ctx, &install));
-	EACH(dir, &install->libdirs) {
+	EACH(dir, therock_install_libdirs(install)) {
 		const char *const inside = therock_path_below(dir, therock_ctx_sysroot(ctx));
 
 		TRY(therock_list_add(ctx, values, inside ? inside : dir));

@@ -106,9 +106,9 @@ static therock_status find_bases(therock_ctx *ctx, const therock_install *instal
 	TRY(therock_path_dir(ctx, prefix, &prefix));
 	TRY(therock_path_dir(ctx, prefix, &prefix));
 	TRY(add_base(ctx, dirs, data));
-	TRY(add_base(ctx, dirs, install->root));
+	TRY(add_base(ctx, dirs, therock_install_root(install)));
 	TRY(add_base(ctx, dirs, prefix));
-	TRY(add_base(ctx, dirs, install->sites.count ? install->sites.items[0] : NULL));
+	TRY(add_base(ctx, dirs, therock_list_get(therock_install_sites(install), 0)));
 	for (size_t i = 0; i < THEROCK_BASE_COUNT; i++)
 		compiler->bases.dirs[i] = dirs->items[i];
 	return THEROCK_OK;
@@ -169,8 +169,8 @@ therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compil
 	EACH(variable, &keyed)
 		therock_bases_hash(&compiler->bases, &state, variable);
 	/* No base stands for the other prefixes of an install that has several. */
-	EACH(dir, &install->includedirs)
-		if (!therock_path_below(dir, install->root))
+	EACH(dir, therock_install_includedirs(install))
+		if (!therock_path_below(dir, therock_install_root(install)))
 			therock_bases_hash(&compiler->bases, &state, dir);
 	compiler->digest = therock_hash_finish(&state);
 	*changed = !had_one || !therock_digest_same(&old, &compiler->digest);
@@ -215,10 +215,11 @@ static therock_status add_clang_headers(therock_ctx *ctx, const therock_install 
 	AUTO_FREE char *path = NULL;
 
 	/* A distribution's comgr knows which of the system's clangs is its own. */
-	for (size_t i = 0; i < ARRAY_SIZE(homes) && strcmp(install->kind, "distro") != 0; i++) {
+	for (size_t i = 0;
+	     i < ARRAY_SIZE(homes) && strcmp(therock_install_kind(install), "distro") != 0; i++) {
 		AUTO_LIST therock_list versions = { 0 };
 
-		TRY(therock_sprintf(ctx, &path, "%s/%s", install->root, homes[i]));
+		TRY(therock_sprintf(ctx, &path, "%s/%s", therock_install_root(install), homes[i]));
 		TRY(therock_dir_match(ctx, path, "[0-9]*", &versions));
 		therock_list_sort(&versions, strverscmp);
 		while (versions.count) {
@@ -243,7 +244,7 @@ therock_status therock_compiler_include_dirs(therock_ctx *ctx, struct therock_co
 	therock_list_clear(&compiler->include_dirs);
 	TRY(therock_install_get(ctx, &install));
 	TRY(therock_list_add_all(ctx, &compiler->include_dirs,
-				 therock_list_items(&install->includedirs)));
+				 therock_list_items(therock_install_includedirs(install))));
 	TRY(add_clang_headers(ctx, install, &compiler->include_dirs));
 	compiler->has_include_dirs = true;
 	return THEROCK_OK;

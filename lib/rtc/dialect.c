@@ -79,12 +79,14 @@ static therock_status find_clang(therock_ctx *ctx, const therock_install *instal
 	TRY(therock_install_compiler(ctx, install, &hiprtc, &comgr));
 	TRY(read_llvm_major(ctx, comgr, &clang->major));
 	for (size_t i = 0; i < ARRAY_SIZE(homes); i++) {
-		TRY(therock_sprintf(ctx, &dir, "%s/%s/clang", install->root, homes[i]));
+		TRY(therock_sprintf(ctx, &dir, "%s/%s/clang", therock_install_root(install),
+				    homes[i]));
 		TRY(look_for_clang(ctx, dir, clang));
 	}
-	TRY(therock_sprintf(ctx, &dir, "%s/lib/llvm-%lu/lib/clang", install->root, clang->major));
+	TRY(therock_sprintf(ctx, &dir, "%s/lib/llvm-%lu/lib/clang", therock_install_root(install),
+			    clang->major));
 	TRY(look_for_clang(ctx, dir, clang));
-	TRY(therock_sprintf(ctx, &dir, "%s/lib/clang", install->root));
+	TRY(therock_sprintf(ctx, &dir, "%s/lib/clang", therock_install_root(install)));
 	TRY(look_for_clang(ctx, dir, clang));
 	if (clang->resource_dir)
 		return THEROCK_OK;
@@ -93,7 +95,7 @@ static therock_status find_clang(therock_ctx *ctx, const therock_install *instal
 	return FAIL(ctx, THEROCK_E_NO_ROCM,
 		    "the ROCm in %s cannot compile the hipcc dialect: it lacks the headers of %s\n"
 		    "  install them there, or choose another ROCm",
-		    install->root, clang->major ? dir : "its clang");
+		    therock_install_root(install), clang->major ? dir : "its clang");
 }
 
 /* Sets *path to the first dir/name that is a file, or to NULL. */
@@ -114,18 +116,18 @@ static therock_status add_hip_headers(therock_ctx *ctx, const therock_install *i
 {
 	AUTO_FREE char *header = NULL;
 
-	TRY(find_file(ctx, &install->includedirs, "hip/hip_runtime.h", &header));
+	TRY(find_file(ctx, therock_install_includedirs(install), "hip/hip_runtime.h", &header));
 	if (!header)
 		return FAIL(
 			ctx, THEROCK_E_NO_ROCM,
 			"the ROCm in %s cannot compile the hipcc dialect: it lacks hip/hip_runtime.h\n"
 			"  install HIP's development files there, or choose another ROCm",
-			install->root);
+			therock_install_root(install));
 	/*
 	 * These come after the user's -isystem and before another HIP in /usr/include. That one
 	 * must keep its place at the end, or the C++ library's #include_next finds nothing.
 	 */
-	EACH(dir, &install->includedirs)
+	EACH(dir, therock_install_includedirs(install))
 		if (!therock_after(dir, "/usr/include"))
 			TRY(therock_list_add_all(
 				ctx, options, (const char *const[]){ "-cxx-isystem", dir, NULL }));
@@ -145,8 +147,8 @@ static therock_status add_one_stage(therock_ctx *ctx, const therock_install *ins
 	AUTO_FREE char *name = NULL;
 	AUTO_FREE char *path = NULL;
 
-	TRY(therock_list_add_all(ctx, &dirs, therock_list_items(&install->libdirs)));
-	TRY(therock_list_add(ctx, &dirs, install->root));
+	TRY(therock_list_add_all(ctx, &dirs, therock_list_items(therock_install_libdirs(install))));
+	TRY(therock_list_add(ctx, &dirs, therock_install_root(install)));
 	for (size_t i = 0; i < ARRAY_SIZE(libraries); i++) {
 		TRY(therock_sprintf(ctx, &name, "amdgcn/bitcode/%s.bc", libraries[i]));
 		TRY(find_file(ctx, &dirs, name, &path));
@@ -154,7 +156,7 @@ static therock_status add_one_stage(therock_ctx *ctx, const therock_install *ins
 			return FAIL(ctx, THEROCK_E_NO_ROCM,
 				    "the ROCm in %s cannot compile the hipcc dialect: it lacks %s\n"
 				    "  install its device libraries, or choose another ROCm",
-				    install->root, name);
+				    therock_install_root(install), name);
 		TRY(therock_list_add_all(ctx, options,
 					 (const char *const[]){ "-Xclang", "-mlink-builtin-bitcode",
 								"-Xclang", path, NULL }));
@@ -180,7 +182,8 @@ therock_status therock_dialect_hipcc(therock_ctx *ctx, const therock_install *in
 	 * C++11, which we do not follow, since rocPRIM refuses it.
 	 */
 	if (clang.major >= FIRST_CLANG_WITH_CXX17 &&
-	    (!install->version || first_number(install->version) < FIRST_HIPRTC_WITHOUT_STD))
+	    (!therock_install_version(install) ||
+	     first_number(therock_install_version(install)) < FIRST_HIPRTC_WITHOUT_STD))
 		TRY(therock_list_add(ctx, options, "-std=gnu++17"));
 	return clang.major <= LAST_CLANG_WITH_TWO_STAGES ? add_one_stage(ctx, install, options)
 							 : THEROCK_OK;

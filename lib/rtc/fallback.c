@@ -64,7 +64,8 @@ static therock_status depend_on_lack(const struct therock_attempt *attempt,
 	EACH_RECORD(name, attempt->body, THEROCK_TAG_SOUGHT) {
 		if (!therock_after(name.data, start))
 			continue;
-		TRY(therock_list_addf(ctx, &paths, "%s/include/%s", install->root, name.data));
+		TRY(therock_list_addf(ctx, &paths, "%s/include/%s", therock_install_root(install),
+				      name.data));
 		EACH(dir, include_dirs)
 			TRY(therock_list_addf(ctx, &paths, "%s/%s", dir, name.data));
 	}

@@ -158,8 +158,9 @@ static therock_status refuse_target(therock_ctx *ctx, const therock_job *job)
 	TRY(therock_install_get(ctx, &install));
 	return FAIL(ctx, THEROCK_E_UNSUPPORTED,
 		    "hipRTC%s%s in %s does not know this target\n  use a newer ROCm",
-		    install->version ? " " : "", install->version ? install->version : "",
-		    install->root);
+		    therock_install_version(install) ? " " : "",
+		    therock_install_version(install) ? therock_install_version(install) : "",
+		    therock_install_root(install));
 }
 
 /* hipRTC would have taken that file for its own header. */

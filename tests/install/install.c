@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "install/install.h"
+#include "install/probe.h"
 #include "oom.h"
 
 #include <dlfcn.h>
