@@ -317,6 +317,10 @@ extension() {
 	finds no-gpu-code --sysroot=root ext.so
 	has "$said" 'error: ext.so has no code for gfx1031'
 	HSA_OVERRIDE_GFX_VERSION=10.3.0 healthy --sysroot=root ext.so
+	HSA_OVERRIDE_GFX_VERSION_1=10.3.0 healthy --sysroot=root ext.so
+	HSA_OVERRIDE_GFX_VERSION_2=10.3.0 finds no-gpu-code --sysroot=root ext.so
+	ROCR_VISIBLE_DEVICES='' healthy --sysroot=root ext.so
+	HIP_VISIBLE_DEVICES=-1 healthy --sysroot=root ext.so
 	HSA_OVERRIDE_GFX_VERSION=10.3.0 healthy --gpu=gfx1031 ext.so
 	HSA_OVERRIDE_GFX_VERSION=10.3.0 finds no-gpu-code --gpu=gfx942 ext.so
 	gpu_node root 2 90010
