@@ -51,6 +51,25 @@ static bool shows_header(const struct therock_choice *choice,
 						 therock_record_span(reply, THEROCK_TAG_CODE)));
 }
 
+static bool cites_command_line(struct therock_span records)
+{
+	const char *const log = therock_record_text(records, THEROCK_TAG_LOG);
+
+	return log && strstr(log, "<command line>:");
+}
+
+/* Clang numbers the macros of the command line apart if the header was built without some. */
+static bool may_misnumber_macros(const struct therock_situation *situation,
+				 struct therock_span reply, struct therock_span pch)
+{
+	bool any_free = false;
+
+	for (size_t i = 0; i < situation->plan->options.count; i++)
+		any_free |= situation->plan->roles[i] == THEROCK_OPTION_FREE_MACRO;
+	return any_free && therock_program_is_verbatim(situation->use.program) &&
+	       (cites_command_line(reply) || cites_command_line(pch));
+}
+
 therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock_choice *choice,
 				     const struct therock_situation *situation,
 				     struct therock_span reply)
@@ -63,6 +82,10 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 
 	if (shows_header(choice, situation, reply)) {
 		therock_doubt_crash(doubt, choice, false);
+		return THEROCK_OK;
+	}
+	if (may_misnumber_macros(situation, reply, body)) {
+		*doubt = (struct therock_doubt){ .pch = TAKE(choice->pch) };
 		return THEROCK_OK;
 	}
 	sha256_init(&state);

@@ -9,7 +9,7 @@
 /* With these a precompiled header changes the bytes or the log, or cannot be made. */
 static const char *const against_pch[] = {
 	/* Measured to change the code. */
-	"-O0", "-g", "-g[1-9]", "-g[a-z]*", "--debug*",
+	"-O0", "-g", "-g[1-9]", "-g[a-z]*", "--debug*", "-fgpu-rdc",
 	/* They ask for another output, or for a report of the work that would be left out. */
 	"-E", "-S", "-M*", "-H", "-v", "-###", "--verbose", "--version", "-fsyntax-only",
 	"-*save-temps*", "-ftime-*", "-dependency-file", "-emit-pch", "-ast-*", "-Wp,*",
