@@ -42,6 +42,27 @@ static therock_status check_stacks(therock_ctx *ctx, struct therock_audit *audit
 	return THEROCK_OK;
 }
 
+/* Such a library loads only as a program starts, so never from a wheel or into a host. */
+static therock_status check_nodlopen(therock_ctx *ctx, struct therock_audit *audit)
+{
+	const struct therock_image *const first = audit->objects[0]->image;
+	const bool plugin = !first->is_program && (first->node->placed || audit->closure.host ||
+						   strstr(first->node->path, "-packages/"));
+
+	for (size_t i = 0; i < audit->count; i++) {
+		const struct therock_object *const object = audit->objects[i];
+
+		if ((object->image->links.flags_1 & DF_1_NOOPEN) && !object->preloaded &&
+		    (plugin || object->opened_later))
+			TRY(therock_report_add(
+				ctx, audit->report, "unloadable", THEROCK_SEVERITY_ERROR,
+				"link it without -Wl,-z,nodlopen",
+				"%s has the flag NOOPEN, so dlopen refuses to load it",
+				i ? object->path : therock_object_name(object)));
+	}
+	return THEROCK_OK;
+}
+
 /* Whether one name is the other, or is the other with more of its version. */
 static bool extends(const char *longer, const char *shorter)
 {
@@ -95,5 +116,6 @@ therock_status therock_audit_mapping(therock_ctx *ctx, struct therock_audit *aud
 	for (size_t i = 0; i < audit->report->dependency_count; i++)
 		if (audit->report->finding_count < THEROCK_MAX_EXPLAINED)
 			TRY(check_soname(ctx, audit, audit->edges[i]));
+	TRY(check_nodlopen(ctx, audit));
 	return check_stacks(ctx, audit);
 }

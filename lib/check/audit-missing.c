@@ -10,6 +10,8 @@
 #include "install/sdk.h"
 
 #define CODE "missing-library"
+#define SYSROOT_FIX \
+	"the file is for another CPU, so check it against a system for that CPU: therock check --sysroot=DIR"
 
 struct miss {
 	struct therock_audit *audit;
@@ -105,9 +107,19 @@ static therock_status advise_host(therock_ctx *ctx, struct miss *miss)
 			       host, host, option);
 }
 
-static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
-					const struct therock_node *dir)
+/* Whether the asker is for another CPU, of which this machine has no system. */
+static bool needs_sysroot(const struct miss *miss)
 {
+	const struct therock_system *const system = miss->audit->closure.system;
+
+	return !system->loader && !therock_abi_is_native(system->abi) &&
+	       !miss->edge->from->image->node->placed;
+}
+
+static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
+					const struct therock_candidate *found)
+{
+	const struct therock_node *const dir = found->dir;
 	const struct therock_object *const asker = miss->edge->from;
 	AUTO_FREE char *package = NULL;
 	const char *why;
@@ -116,7 +128,13 @@ static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
 	TRY(therock_checker_package_of(ctx, miss->audit->checker, asker->image->node, dir,
 				       &package));
 	if (!package) {
-		TRY(therock_sprintf(ctx, &miss->cause, ", but %s has it: %s", dir->path, why));
+		TRY(therock_sprintf(
+			ctx, &miss->cause, ", but %s %s it: %s", dir->path,
+			therock_node_is_stand_in(found->image->node) ? "would have" : "has", why));
+		/* A cross compiler's libraries are found only once the file is on its own system. */
+		if (needs_sysroot(miss) && !therock_path_below(dir->path, asker->origin) &&
+		    therock_after(dir->path, "/usr/"))
+			return therock_strdup(ctx, &miss->fix, SYSROOT_FIX);
 		return therock_audit_advise_entry(ctx, miss->audit, asker, dir, &miss->fix);
 	}
 	TRY(therock_sprintf(ctx, &miss->cause, ", but the package %s has it, in %s", package,
@@ -135,7 +153,7 @@ static therock_status look_elsewhere(therock_ctx *ctx, struct miss *miss)
 
 		TRY(therock_audit_try_dir(ctx, miss->audit, path, miss->edge->name, &found));
 		if (found.dir && !therock_list_has(&miss->searched, found.dir->path))
-			return explain_elsewhere(ctx, miss, found.dir);
+			return explain_elsewhere(ctx, miss, &found);
 	}
 	return THEROCK_OK;
 }
@@ -258,7 +276,6 @@ static therock_status advise_rocm(therock_ctx *ctx, struct miss *miss)
 
 static therock_status give_general_fix(therock_ctx *ctx, struct miss *miss)
 {
-	const struct therock_system *const system = miss->audit->closure.system;
 	const char *fix =
 		"install it, or add its directory to the RUNPATH with 'therock patch --add=DIR'";
 	AUTO_FREE char *rocm = NULL;
@@ -269,10 +286,8 @@ static therock_status give_general_fix(therock_ctx *ctx, struct miss *miss)
 	TRY(therock_rocm_stem(ctx, miss->edge->name, &rocm));
 	if (strchr(miss->edge->name, '/'))
 		fix = "give that library a SONAME and link again, so that only its name is recorded";
-	else if (!system->loader && !therock_abi_is_native(system->abi) &&
-		 !miss->edge->from->image->node->placed)
-		fix = "the file is for another machine: name that machine's files: "
-		      "therock check --sysroot=DIR";
+	else if (needs_sysroot(miss))
+		fix = SYSROOT_FIX;
 	else if (rocm)
 		return advise_rocm(ctx, miss);
 	else if (miss->audit->checker->loader.other_machine || miss->edge->barred)

@@ -141,18 +141,15 @@ static therock_status drop_defined(therock_ctx *ctx, struct therock_closure *clo
 				   struct therock_object *object, const char *name,
 				   struct unbound *unbound)
 {
-	struct therock_edge edge = { .name = name, .from = object };
 	AUTO_FOUND struct therock_found found = { 0 };
-	const therock_status status = therock_closure_search(ctx, closure, &edge, &found);
 	size_t kept = 0;
 
-	free(edge.refusal);
-	if (status != THEROCK_OK || !found.image)
-		return status;
+	TRY(therock_closure_try(ctx, closure, object, name, &found));
+	if (!found.image)
+		return THEROCK_OK;
 	TRY(therock_image_read_symbols(ctx, found.image, found.path));
 	for (size_t i = 0; found.image->symbols && i < unbound->count; i++)
-		if (!therock_symbols_define(found.image->symbols, &unbound->items[i],
-					    &closure->lookups))
+		if (!therock_closure_defines(closure, found.image, &unbound->items[i]))
 			unbound->items[kept++] = unbound->items[i];
 	unbound->count = kept;
 	return THEROCK_OK;

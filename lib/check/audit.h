@@ -51,6 +51,8 @@ struct therock_checker {
 	struct therock_map installs; /* from a directory to the ROCm that is there */
 	struct therock_map packages; /* from a site to the library directories of its packages */
 
+	struct therock_map
+		importers; /* from a placed file to those that load it and lack no library */
 	struct therock_target *gpus;
 	size_t gpu_count;
 	bool gpus_named; /* and not this machine's */

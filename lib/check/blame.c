@@ -38,6 +38,7 @@ static therock_status satisfies(therock_ctx *ctx, struct therock_image *image,
 
 /* Looks for another file of the library's name that has what is wanted. */
 static therock_status find_copy(therock_ctx *ctx, const struct therock_audit *audit,
+				const struct therock_object *asker,
 				const struct therock_object *library, const struct want *want,
 				struct therock_candidate *copy)
 {
@@ -49,8 +50,12 @@ static therock_status find_copy(therock_ctx *ctx, const struct therock_audit *au
 	if (library->loader && library->via != THEROCK_VIA_INTERPRETER &&
 	    !therock_after(name, "libc.so.") &&
 	    audit->report->finding_count < THEROCK_MAX_EXPLAINED) {
+		/* Another file may have loaded the library before the asker's list was tried. */
+		TRY(therock_audit_searched_dirs(ctx, audit, asker, &dirs));
 		TRY(therock_audit_searched_dirs(ctx, audit, library->loader, &dirs));
 		TRY(therock_audit_other_dirs(ctx, audit, library->loader, name, &dirs));
+		if (asker != library->loader)
+			TRY(therock_audit_other_dirs(ctx, audit, asker, name, &dirs));
 	}
 	for (size_t i = 0; i < dirs.count && !serves; i++) {
 		TRY(therock_audit_try_dir(ctx, audit, dirs.items[i], name, copy));
@@ -62,6 +67,11 @@ static therock_status find_copy(therock_ctx *ctx, const struct therock_audit *au
 	return THEROCK_OK;
 }
 
+static bool is_of_system(const struct therock_object *object)
+{
+	return object->via == THEROCK_VIA_CACHE || object->via == THEROCK_VIA_DEFAULT;
+}
+
 static therock_status advise_copy(therock_ctx *ctx, const struct therock_audit *audit,
 				  const struct therock_candidate *copy, struct therock_blame *blame)
 {
@@ -70,8 +80,8 @@ static therock_status advise_copy(therock_ctx *ctx, const struct therock_audit *
 
 	TRY(therock_sprintf(ctx, &path, "%s/%s", copy->dir->path, therock_object_name(library)));
 	TRY(therock_sprintf(ctx, &blame->remark, "; %s would serve", path));
-	/* Any entry of a file's own list comes before the system's directories. */
-	if (library->via == THEROCK_VIA_CACHE || library->via == THEROCK_VIA_DEFAULT)
+	/* Any entry of a file's list comes before the system's, but a system's file is not ours to patch. */
+	if (is_of_system(library) && !is_of_system(library->loader) && !library->preloaded)
 		return therock_audit_advise_entry(ctx, audit, library->loader, copy->dir,
 						  &blame->fix);
 	TRY(therock_shell_word(ctx, path, &path));
@@ -80,9 +90,9 @@ static therock_status advise_copy(therock_ctx *ctx, const struct therock_audit *
 				       "take %s out of LD_LIBRARY_PATH, or load the other copy "
 				       "first: LD_PRELOAD=%s",
 				       library->entry, path);
-	return therock_sprintf(ctx, &blame->fix,
-			       "update or remove %s, or load the other copy first: LD_PRELOAD=%s",
-			       library->path, path);
+	return therock_sprintf(
+		ctx, &blame->fix, "%s %s, or load the other copy first: LD_PRELOAD=%s",
+		is_of_system(library) ? "update" : "update or remove", library->path, path);
 }
 
 static therock_status advise_update(therock_ctx *ctx, const struct therock_object *asker,
@@ -101,7 +111,8 @@ therock_status therock_blame_versions(therock_ctx *ctx, const struct therock_aud
 {
 	struct therock_candidate copy;
 
-	TRY(find_copy(ctx, audit, blame->library, &(struct want){ .versions = versions }, &copy));
+	TRY(find_copy(ctx, audit, asker, blame->library, &(struct want){ .versions = versions },
+		      &copy));
 	if (copy.image)
 		return advise_copy(ctx, audit, &copy, blame);
 	if (therock_after(versions->items[0], "GLIBC_"))
@@ -138,7 +149,7 @@ static therock_status find_library(therock_ctx *ctx, const struct therock_audit 
 
 	if (import->version && import->version->library) {
 		blame->library = therock_closure_find(&audit->closure, import->version->library);
-		return blame->library ? find_copy(ctx, audit, blame->library, want, copy)
+		return blame->library ? find_copy(ctx, audit, asker, blame->library, want, copy)
 				      : THEROCK_OK;
 	}
 	for (size_t i = 0; i < asker->image->links.needed.count && !copy->image; i++) {
@@ -147,7 +158,7 @@ static therock_status find_library(therock_ctx *ctx, const struct therock_audit 
 
 		if (!library || !library->image->symbols || i >= THEROCK_MAX_EXPLAINED)
 			continue;
-		TRY(find_copy(ctx, audit, library, want, copy));
+		TRY(find_copy(ctx, audit, asker, library, want, copy));
 
 		const size_t score = likeness(library->image->symbols, import->name);
 		/* hipMalloc is HIP's, but hipblasCreate is not. */

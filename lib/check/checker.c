@@ -2,6 +2,7 @@
 /* Checking files, one or many. */
 #include "check/code-sets.h"
 #include "check/installed.h"
+#include "check/python.h"
 #include "core/context.h"
 
 enum {
@@ -55,12 +56,18 @@ static therock_status start(therock_ctx *ctx, const therock_check_options *optio
 	return THEROCK_OK;
 }
 
+static void free_list(void *list)
+{
+	therock_list_free(list);
+}
+
 void therock_checker_free(therock_checker *checker)
 {
 	if (!checker)
 		return;
 	therock_checker_forget_installed(checker);
 	therock_map_clear(&checker->code_sets, therock_code_set_free);
+	therock_map_clear(&checker->importers, free_list);
 	therock_list_clear(&checker->ignored);
 	therock_loader_clear(&checker->loader);
 	therock_list_clear(&checker->exports);
@@ -92,7 +99,7 @@ struct therock_view *therock_checker_view(therock_checker *checker)
 
 void therock_checker_set_policy(therock_checker *checker, const struct therock_policy *policy)
 {
-	checker->loader.policy = policy;
+	therock_loader_set_policy(&checker->loader, policy);
 }
 
 therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
@@ -142,6 +149,17 @@ therock_status therock_checker_describe(therock_ctx *ctx, therock_checker *check
 	return THEROCK_OK;
 }
 
+static therock_status load_image(therock_ctx *ctx, struct therock_checker *checker,
+				 struct therock_image *image, const char *absolute,
+				 struct therock_closure *closure)
+{
+	AUTO_FREE char *python = NULL;
+
+	if (!(checker->flags & (THEROCK_CHECKER_OTHER_MACHINE | THEROCK_CHECKER_DEPENDENCIES_ONLY)))
+		TRY(therock_python_with_rpath(ctx, &checker->loader, image, &python));
+	return therock_closure_load(ctx, &checker->loader, image, absolute, python, closure);
+}
+
 static therock_status load_path(therock_ctx *ctx, struct therock_checker *checker, const char *path,
 				struct therock_closure *closure)
 {
@@ -151,7 +169,22 @@ static therock_status load_path(therock_ctx *ctx, struct therock_checker *checke
 	TRY(find_image(ctx, checker, path, path, &absolute, &image));
 	if (image->problem)
 		return FAIL(ctx, image->status, "%s", image->problem);
-	return therock_closure_load(ctx, &checker->loader, image, absolute, closure);
+	return load_image(ctx, checker, image, absolute, closure);
+}
+
+static therock_status note_importer(therock_ctx *ctx, struct therock_checker *checker,
+				    const struct therock_node *library, const char *path)
+{
+	therock_list *importers = therock_map_get(&checker->importers, library->path);
+
+	if (!importers) {
+		AUTO(therock_list_freep) therock_list *fresh = NULL;
+
+		TRY(therock_list_new(ctx, &fresh));
+		TRY(therock_map_add(ctx, &checker->importers, library->path, fresh));
+		importers = TAKE(fresh);
+	}
+	return therock_list_add(ctx, importers, path);
 }
 
 therock_status therock_checker_add_importer(therock_ctx *ctx, struct therock_checker *checker,
@@ -164,10 +197,10 @@ therock_status therock_checker_add_importer(therock_ctx *ctx, struct therock_che
 	if (status != THEROCK_OK || closure.missing)
 		return status == THEROCK_E_NO_MEMORY ? status : THEROCK_OK;
 	for (size_t i = 0; i < closure.count; i++) {
-		struct therock_image *const image = closure.objects[i]->image;
+		const struct therock_image *const image = closure.objects[i]->image;
 
 		if (image->node->placed && image != closure.first->image)
-			TRY(therock_list_add(ctx, &image->importers, path));
+			TRY(note_importer(ctx, checker, image->node, path));
 	}
 	return THEROCK_OK;
 }
@@ -178,14 +211,16 @@ static therock_status trace(therock_ctx *ctx, struct therock_audit *audit,
 {
 	struct therock_checker *const checker = audit->checker;
 	struct therock_closure *const closure = &audit->closure;
+	const therock_list *const importers =
+		therock_map_get(&checker->importers, image->node->path);
 	bool whole = true;
 
-	TRY(therock_closure_load(ctx, &checker->loader, image, absolute, closure));
-	if (image->importers.count)
+	TRY(load_image(ctx, checker, image, absolute, closure));
+	if (importers)
 		TRY(therock_closure_stands_alone(ctx, checker, closure, &whole));
-	for (size_t i = 0; i < image->importers.count && i < MAX_IMPORTERS && !whole; i++) {
+	for (size_t i = 0; !whole && i < importers->count && i < MAX_IMPORTERS; i++) {
 		therock_closure_clear(closure);
-		TRY(load_path(ctx, checker, image->importers.items[i], closure));
+		TRY(load_path(ctx, checker, importers->items[i], closure));
 		TRY(therock_closure_stands_alone(ctx, checker, closure, &whole));
 	}
 
@@ -241,8 +276,7 @@ therock_status therock_checker_run(therock_ctx *ctx, struct therock_checker *che
 			  : audit_bundle(ctx, &audit, image));
 	therock_report_drop(report, &checker->ignored);
 	/* Most files of a large tree are in no other's closure. */
-	if (!image->needed)
-		therock_image_drop_symbols(image);
+	therock_image_drop_symbols(image);
 	*result = TAKE(report);
 	return THEROCK_OK;
 }

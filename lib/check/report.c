@@ -68,11 +68,29 @@ const char *therock_object_name(const struct therock_object *object)
 	return therock_path_base(object->path);
 }
 
+/* The file above its loader whose RPATH led to an object, or NULL. */
+static const struct therock_object *inherited_from(const struct therock_object *object)
+{
+	for (const struct therock_object *owner = object->loader; owner; owner = owner->loader)
+		for (size_t i = 0; owner->places && i < owner->places->count; i++)
+			if (owner->places->items[i].entry == object->entry)
+				return owner == object->loader ? NULL : owner;
+	return NULL;
+}
+
 therock_status therock_object_describe(therock_ctx *ctx, const struct therock_object *object,
 				       char **text)
 {
+	const struct therock_object *const owner = inherited_from(object);
+
+	if (object->preloaded && object->loader && object->via != THEROCK_VIA_PRELOAD)
+		return therock_sprintf(ctx, text, "%s (already loaded by %s)", object->path,
+				       therock_object_name(object->loader));
 	if (object->preloaded)
 		return therock_sprintf(ctx, text, "%s (preloaded)", object->path);
+	if (owner)
+		return therock_sprintf(ctx, text, "%s (from the RPATH entry %s of %s)",
+				       object->path, object->entry, owner->path);
 	switch (object->via) {
 	case THEROCK_VIA_RPATH:
 	case THEROCK_VIA_RUNPATH:
@@ -181,11 +199,13 @@ static therock_status describe_search(therock_ctx *ctx, const struct therock_clo
 struct tracer {
 	struct therock_audit *audit;
 	struct therock_map missing;
+	const therock_dependency **reported; /* for each object of the closure, or NULL */
 };
 
 static void clear_tracer(struct tracer *tracer)
 {
 	therock_map_clear(&tracer->missing, NULL);
+	free(tracer->reported);
 }
 
 static therock_status add_dependency(therock_ctx *ctx, struct tracer *tracer,
@@ -197,8 +217,8 @@ static therock_status add_dependency(therock_ctx *ctx, struct tracer *tracer,
 	struct therock_object *const to = edge->to;
 
 	audit->edges[index] = edge;
-	added->parent = edge->from->reported;
-	added->repeat = to ? to->reported || to == audit->objects[0]
+	added->parent = tracer->reported[edge->from->index];
+	added->repeat = to ? tracer->reported[to->index] || to == audit->objects[0]
 			   : therock_map_get(&tracer->missing, edge->name) != NULL;
 	TRY(therock_strdup(ctx, &added->name, edge->name));
 	if (!to) {
@@ -213,7 +233,7 @@ static therock_status add_dependency(therock_ctx *ctx, struct tracer *tracer,
 			       : preloaded   ? THEROCK_VIA_PRELOAD
 					     : to->via];
 	if (!added->repeat) {
-		to->reported = added;
+		tracer->reported[to->index] = added;
 		audit->objects[audit->count++] = to;
 		TRY(therock_strdup(ctx, &added->entry, preloaded ? NULL : to->entry));
 	}
@@ -241,7 +261,8 @@ therock_status therock_audit_trace(therock_ctx *ctx, struct therock_audit *audit
 	audit->objects = calloc(closure->count, sizeof *audit->objects);
 	audit->report->dependencies = calloc(closure->edge_count + 1, sizeof(therock_dependency));
 	audit->edges = calloc(closure->edge_count + 1, sizeof *audit->edges);
-	if (!audit->objects || !audit->report->dependencies || !audit->edges)
+	tracer.reported = calloc(closure->count, sizeof *tracer.reported);
+	if (!tracer.reported || !audit->objects || !audit->report->dependencies || !audit->edges)
 		return FAIL_MEMORY(ctx);
 	audit->objects[audit->count++] = first;
 	for (size_t i = 0; i < audit->count; i++)

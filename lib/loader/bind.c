@@ -25,6 +25,13 @@ static bool sees(const struct therock_object *object, const struct therock_objec
 	return object->opened_later || !other->opened_later;
 }
 
+bool therock_closure_defines(struct therock_closure *closure, const struct therock_image *image,
+			     const struct therock_import *import)
+{
+	return image->symbols && closure->lookups <= MAX_STEPS &&
+	       therock_symbols_define(image->symbols, import, &closure->lookups);
+}
+
 /* An object's own definition is no answer: a program has one for each variable that it copies. */
 static const struct therock_object *definer(struct therock_closure *closure,
 					    const struct therock_object *object,
@@ -33,8 +40,8 @@ static const struct therock_object *definer(struct therock_closure *closure,
 	for (size_t i = 0; i < closure->count && closure->lookups <= MAX_STEPS; i++) {
 		const struct therock_object *const other = closure->objects[i];
 
-		if (other != object && sees(object, other) && other->image->symbols &&
-		    therock_symbols_define(other->image->symbols, import, &closure->lookups))
+		if (other != object && sees(object, other) &&
+		    therock_closure_defines(closure, other->image, import))
 			return other;
 	}
 	return NULL;
@@ -67,12 +74,17 @@ static enum therock_verdict judge(const struct therock_closure *closure,
 
 	const therock_symbols *const symbols = (*library)->image->symbols;
 	const bool found = symbols && therock_symbols_define_version(symbols, version->name);
-	if (therock_closure_policy_covers(closure, object, version->library, *library)) {
-		if (!version->weak &&
-		    !policy->has_version(policy->data, version->library, version->name))
-			return THEROCK_VERSION_NOT_ALLOWED;
+	const bool covered =
+		therock_closure_policy_covers(closure, object, version->library, *library);
+	/* The tag also limits a system library that a host, such as conda's Python, has its own of. */
+	const bool limited = covered || (policy && closure->host && object->image->node->placed &&
+					 !(*library)->image->node->placed &&
+					 policy->has_library(policy->data, version->library));
+	if (limited && !version->weak &&
+	    !policy->has_version(policy->data, version->library, version->name))
+		return THEROCK_VERSION_NOT_ALLOWED;
+	if (covered)
 		return found ? THEROCK_VERSION_FOUND : THEROCK_VERSION_ASSUMED;
-	}
 	if (!symbols)
 		return THEROCK_VERSION_ASSUMED;
 	if (found || version->weak)

@@ -23,6 +23,10 @@ enum therock_verdict therock_closure_judge_version(struct therock_closure *closu
 						   const struct therock_elf_version *version,
 						   const struct therock_object **library);
 
+/* Whether an image, whose symbols were read, defines an import. It counts as the closure's work. */
+bool therock_closure_defines(struct therock_closure *closure, const struct therock_image *image,
+			     const struct therock_import *import);
+
 typedef therock_status (*therock_unbound_fn)(therock_ctx *ctx, void *data,
 					     const struct therock_import *import);
 

@@ -68,6 +68,7 @@ static therock_status enqueue(therock_ctx *ctx, struct therock_closure *closure,
 				   &object->places));
 	TRY(add_soname(ctx, closure, object));
 	TRY(GROW(ctx, closure->objects, closure->count));
+	object->index = closure->count;
 	closure->objects[closure->count++] = object;
 	object->loader = loader;
 	object->queued = true;
@@ -223,37 +224,36 @@ static therock_status load_file(therock_ctx *ctx, struct therock_closure *closur
 	return load_needed(ctx, closure, start);
 }
 
-static therock_status load_preloads(therock_ctx *ctx, struct therock_closure *closure)
+static therock_status preload(therock_ctx *ctx, struct therock_closure *closure, const char *path)
 {
-	struct therock_loader *const loader = closure->loader;
+	struct therock_node *node;
+	struct therock_image *image = NULL;
+	struct therock_object *object;
 
-	EACH(path, &loader->preloads) {
-		struct therock_node *node;
-		struct therock_image *image = NULL;
-		struct therock_object *object;
-
-		TRY(therock_view_find(ctx, &loader->view, NULL, path, &node));
-		if (therock_node_is(node, S_IFREG))
-			TRY(therock_loader_image(ctx, loader, node, path, &image));
-		if (!image || image->problem || !therock_abi_same(image->abi, closure->system->abi))
-			continue;
-		image->needed = true;
-		TRY(load_file(ctx, closure, image, path, &object));
-		if (image->is_program && !closure->host)
-			closure->host = object;
-	}
-	for (size_t i = 0; i < closure->count; i++)
-		closure->objects[i]->preloaded = true;
+	TRY(therock_view_find(ctx, &closure->loader->view, NULL, path, &node));
+	if (therock_node_is(node, S_IFREG))
+		TRY(therock_loader_image(ctx, closure->loader, node, path, &image));
+	if (!image || image->problem || !therock_abi_same(image->abi, closure->system->abi))
+		return THEROCK_OK;
+	image->needed = true;
+	TRY(load_file(ctx, closure, image, path, &object));
+	if (image->is_program && !closure->host)
+		closure->host = object;
 	return THEROCK_OK;
 }
 
 therock_status therock_closure_load(therock_ctx *ctx, struct therock_loader *loader,
-				    struct therock_image *image, const char *path,
+				    struct therock_image *image, const char *path, const char *host,
 				    struct therock_closure *closure)
 {
 	closure->loader = loader;
 	TRY(therock_loader_system(ctx, loader, image, &closure->system));
-	TRY(load_preloads(ctx, closure));
+	if (host && !loader->preloads_program)
+		TRY(preload(ctx, closure, host));
+	EACH(file, &loader->preloads)
+		TRY(preload(ctx, closure, file));
+	for (size_t i = 0; i < closure->count; i++)
+		closure->objects[i]->preloaded = true;
 	TRY(load_file(ctx, closure, image, path, &closure->first));
 	return load_opened(ctx, closure);
 }

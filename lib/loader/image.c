@@ -45,7 +45,6 @@ void therock_image_free(void *value)
 	free(image->definers);
 	free(image->problem);
 	free(image->rocm);
-	therock_list_clear(&image->importers);
 	free(image);
 }
 
@@ -207,7 +206,8 @@ therock_status therock_image_read_symbols(therock_ctx *ctx, struct therock_image
 
 void therock_image_drop_symbols(struct therock_image *image)
 {
-	therock_symbols_free(TAKE(image->symbols));
+	if (!image->needed)
+		therock_symbols_free(TAKE(image->symbols));
 }
 
 therock_status therock_image_read_gpu_code(therock_ctx *ctx, struct therock_loader *loader,

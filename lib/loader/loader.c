@@ -25,6 +25,11 @@ void therock_loader_leave_machine(struct therock_loader *loader)
 	free(TAKE(loader->library_path));
 }
 
+void therock_loader_set_policy(struct therock_loader *loader, const struct therock_policy *policy)
+{
+	loader->policy = policy;
+}
+
 therock_status therock_loader_provide(therock_ctx *ctx, struct therock_loader *loader,
 				      const char *patterns)
 {
@@ -47,6 +52,7 @@ therock_status therock_loader_preload(therock_ctx *ctx, struct therock_loader *l
 			ctx, THEROCK_E_FORMAT,
 			"%s cannot be preloaded: it is not a shared library or a dynamic program",
 			path);
+	loader->preloads_program |= image->is_program;
 	return therock_list_add(ctx, &loader->preloads, absolute);
 }
 

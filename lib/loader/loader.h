@@ -23,7 +23,6 @@ struct therock_image {
 	char *problem;          /* why that failed */
 	char *rocm;             /* such as "libamdhip64", if it is one of ROCm's libraries */
 	therock_binary *binary; /* its GPU code, once that is asked for */
-	therock_list importers; /* in a wheel, the files that load it, with no library missing */
 	bool is_program;
 	bool is_dynamic; /* and not static, an object file or only debugging symbols */
 	const char *mapping_fault;
@@ -67,7 +66,8 @@ struct therock_loader {
 	bool other_machine;
 	const struct therock_policy *policy; /* for placed files, or NULL */
 	therock_list provided;               /* patterns of the libraries that a host supplies */
-	therock_list preloads;               /* absolute paths */
+	bool preloads_program;
+	therock_list preloads; /* absolute paths */
 	unsigned visits;
 };
 
@@ -100,7 +100,7 @@ struct therock_object {
 	bool opened_later;  /* by name, or for a library that was */
 	size_t first_edge;  /* it has one for each DT_NEEDED */
 	size_t first_opens; /* and one for each library that it opens */
-	const therock_dependency *reported;
+	size_t index;       /* in the closure's objects */
 };
 
 struct therock_edge {
@@ -147,6 +147,9 @@ void therock_loader_clear(struct therock_loader *loader);
 /* From now on, LD_LIBRARY_PATH does not count, nor for placed files this machine's ROCm. */
 void therock_loader_leave_machine(struct therock_loader *loader);
 
+/* Limits what placed files may take from the system. The policy must outlive the loader. */
+void therock_loader_set_policy(struct therock_loader *loader, const struct therock_policy *policy);
+
 /* Adds a comma list of patterns. A library whose name matches is a stand-in, and not looked for. */
 therock_status therock_loader_provide(therock_ctx *ctx, struct therock_loader *loader,
 				      const char *patterns);
@@ -165,6 +168,8 @@ void therock_image_free(void *value);
 /* Fills in symbols, or else symbols_problem, for a sound image. */
 therock_status therock_image_read_symbols(therock_ctx *ctx, struct therock_image *image,
 					  const char *name);
+
+/* Frees the symbols to save memory, unless another file needs the image. */
 void therock_image_drop_symbols(struct therock_image *image);
 
 /* Fills in binary. */
@@ -199,9 +204,12 @@ bool therock_closure_next_source(const struct therock_closure *closure,
 				 const struct therock_object *object,
 				 struct therock_source *source);
 
-/* Loads a sound image, which is at an absolute path, and all that it needs. */
+/*
+ * Loads a sound image, which is at an absolute path, and all that it needs. host is the program that
+ * loads it, or NULL; a program that was preloaded takes its place.
+ */
 therock_status therock_closure_load(therock_ctx *ctx, struct therock_loader *loader,
-				    struct therock_image *image, const char *path,
+				    struct therock_image *image, const char *path, const char *host,
 				    struct therock_closure *closure);
 void therock_closure_clear(struct therock_closure *closure);
 
@@ -237,6 +245,11 @@ struct therock_found {
 /* Looks for the library of an edge, and notes in the edge what was in the way. */
 therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *closure,
 				      struct therock_edge *edge, struct therock_found *found);
+
+/* Looks for a library as an object would, without loading it. */
+therock_status therock_closure_try(therock_ctx *ctx, struct therock_closure *closure,
+				   struct therock_object *object, const char *name,
+				   struct therock_found *found);
 void therock_found_clear(struct therock_found *found);
 
 #endif

@@ -310,3 +310,14 @@ therock_status therock_closure_search(therock_ctx *ctx, struct therock_closure *
 	}
 	return try_plain_name(ctx, &search, name);
 }
+
+therock_status therock_closure_try(therock_ctx *ctx, struct therock_closure *closure,
+				   struct therock_object *object, const char *name,
+				   struct therock_found *found)
+{
+	struct therock_edge edge = { .name = name, .from = object };
+	const therock_status status = therock_closure_search(ctx, closure, &edge, found);
+
+	free(edge.refusal);
+	return status;
+}

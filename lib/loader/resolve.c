@@ -61,7 +61,7 @@ static therock_status resolve(therock_ctx *ctx, const char *path, bool (*wanted)
 	TRY(therock_loader_image(ctx, &loader, node, path, &image));
 	if (image->problem)
 		return FAIL(ctx, image->status, "%s", image->problem);
-	TRY(therock_closure_load(ctx, &loader, image, absolute, &closure));
+	TRY(therock_closure_load(ctx, &loader, image, absolute, NULL, &closure));
 	for (size_t i = 0; i < closure.edge_count; i++) {
 		const struct therock_edge *const edge = &closure.edges[i];
 

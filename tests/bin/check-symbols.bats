@@ -40,6 +40,71 @@ refuses() {
 	healthy app/ext.so
 }
 
+@test "missing-version: the copy that a library's own list has is named, if another came first" {
+	defining old/libv.so.1 V_1:f
+	defining env/libv.so.1 'V_1:f V_2:g'
+	using dep/libdep.so g env/libv.so.1 -rpath '$ORIGIN/../env'
+	needing ext.so 'libv.so.1 libdep.so' -rpath '$ORIGIN/old:$ORIGIN/dep'
+	refuses ext.so "version \`V_2"
+	finds missing-version ext.so
+	has "$said" "$PWD/env/libv.so.1 would serve"
+	eval "$(fix_setting LD_PRELOAD) loads ext.so"
+}
+
+# python_in PREFIX [LINKER-OPTION]...: a program in Python's place, which opens its argument.
+python_in() {
+	mkdir -p "$1/bin"
+	cc -x c - -o "$1/bin/python3.12" "${@:2}" -ldl <<-'END'
+		#include <dlfcn.h>
+		int main(int argc, char **argv) { return !dlopen(argv[argc - 1], RTLD_NOW); }
+	END
+}
+
+@test "a library in a site-packages inherits the RPATH of that environment's Python, as under conda" {
+	local ext=env/lib/python3.12/site-packages/a/ext.so
+	defining env/lib/libv.so.1 V_1:f
+	defining new/libv.so.1 'V_1:f V_2:g'
+	export LD_LIBRARY_PATH=$PWD/new
+	using $ext g new/libv.so.1
+	python_in env -Wl,--enable-new-dtags,-rpath,'$ORIGIN/../lib'
+	env/bin/python3.12 $ext
+	healthy $ext
+
+	python_in env -Wl,--disable-new-dtags,-rpath,'$ORIGIN/../lib'
+	run -1 env/bin/python3.12 $ext
+	finds missing-version $ext
+	has "$said" "(from the RPATH entry \$ORIGIN/../lib of $PWD/env/bin/python3.12)"
+	eval "$(fix_setting LD_PRELOAD) env/bin/python3.12 $ext"
+	healthy --preload=/bin/sh $ext
+
+	unset LD_LIBRARY_PATH
+	using $ext f env/lib/libv.so.1
+	env/bin/python3.12 $ext
+	healthy $ext
+}
+
+@test "a wheel's tag limits its versions, even if the environment's Python has a newer library" {
+	python_in env -Wl,--disable-new-dtags,-rpath,'$ORIGIN/../lib'
+	mkdir -p env/lib/python3.12/site-packages
+	defining env/lib/libstdc++.so.6 GLIBCXX_3.4.30:recent
+	using tree/ext.so recent env/lib/libstdc++.so.6
+	python 'wheel("tree", "demo-1-" + sys.argv[1] + ".whl", sys.argv[1])' "py3-none-manylinux2014_$(uname -m)"
+	finds tag-mismatch --site=env/lib/python3.12/site-packages demo-1-*.whl
+	has "$said" 'needs GLIBCXX_3.4.30 of libstdc++.so.6'
+}
+
+@test "unloadable: a library that refuses dlopen, where nothing else will load it" {
+	library libplain.so -z nodlopen
+	healthy libplain.so
+	needing site-packages/ext.so libplain.so -rpath '$ORIGIN/..'
+	refuses site-packages/ext.so 'cannot be dlopen()ed'
+	finds unloadable site-packages/ext.so
+	has "$said" "$PWD/libplain.so has the flag NOOPEN"
+	library libplain.so
+	loads site-packages/ext.so
+	healthy site-packages/ext.so
+}
+
 @test "missing-version: a newer glibc is not to be had from another directory" {
 	defining app/libc.so.6 GLIBC_2.99:future
 	using app/ext.so future app/libc.so.6
