@@ -49,40 +49,11 @@ therock_status therock_cache_new(therock_ctx *ctx, struct therock_cache **cache)
 	return THEROCK_OK;
 }
 
-/* A forked child leaves the counts that it inherited to its parent. */
-static void own_counts(struct therock_cache *cache)
-{
-	const pid_t self = getpid();
-
-	if (cache->owner != self)
-		memset(cache->counts, 0, sizeof cache->counts);
-	cache->owner = self;
-}
-
-void therock_cache_count(struct therock_cache *cache, therock_cache_figure figure)
-{
-	own_counts(cache);
-	cache->counts[figure]++;
-}
-
-static void write_counts(struct therock_cache *cache)
-{
-	own_counts(cache);
-	if (cache->dir && therock_counts_append(cache->dir, cache->counts))
-		memset(cache->counts, 0, sizeof cache->counts);
-}
-
-void therock_cache_flush(therock_ctx *ctx, struct therock_cache *cache)
-{
-	(void)ctx;
-	write_counts(cache);
-}
-
 void therock_cache_free(struct therock_cache *cache)
 {
 	if (!cache)
 		return;
-	write_counts(cache);
+	therock_cache_flush(cache);
 	therock_remote_free(cache->remote);
 	free(cache->dir);
 	free(cache->limit_problem);

@@ -32,7 +32,7 @@ DEFINE_AUTO(struct therock_cache, therock_cache_free)
 void therock_cache_count(struct therock_cache *cache, therock_cache_figure figure);
 
 /* Writes the counts, with one append and no lock. */
-void therock_cache_flush(therock_ctx *ctx, struct therock_cache *cache);
+void therock_cache_flush(struct therock_cache *cache);
 
 /* Whether there is a directory whose limit allows a body of this size. */
 bool therock_cache_fits(const struct therock_cache *cache, enum therock_cache_kind kind,

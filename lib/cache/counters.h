@@ -30,9 +30,6 @@ void therock_counters_unlock(struct therock_counters *counters);
 /* The values, or zeroes. It needs no right to write. */
 void therock_counters_read(const char *dir, uint64_t values[THEROCK_COUNTERS]);
 
-/* Appends counts to this machine's log in "counts", with no lock. False if it cannot. */
-bool therock_counts_append(const char *dir, const uint64_t counts[THEROCK_CACHE_FIGURES]);
-
 /* Adds up all the logs, onto counts. */
 therock_status therock_counts_read(therock_ctx *ctx, const char *dir,
 				   uint64_t counts[THEROCK_CACHE_FIGURES]);

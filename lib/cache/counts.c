@@ -78,7 +78,8 @@ static bool append(const char *dir, const char *path, const uint64_t counts[THER
 	return true;
 }
 
-bool therock_counts_append(const char *dir, const uint64_t counts[THEROCK_CACHE_FIGURES])
+/* Appends to this machine's log, with no lock. False if it cannot. */
+static bool append_counts(const char *dir, const uint64_t counts[THEROCK_CACHE_FIGURES])
 {
 	uint64_t sums[THEROCK_CACHE_FIGURES] = { 0 };
 	char path[PATH_MAX];
@@ -130,4 +131,27 @@ therock_status therock_counts_clear(therock_ctx *ctx, const char *dir)
 		if (unlink(path) != 0 && errno != ENOENT)
 			return FAIL_ERRNO(ctx, "cannot remove %s", path);
 	return THEROCK_OK;
+}
+
+/* A forked child leaves the counts that it inherited to its parent. */
+static void own_counts(struct therock_cache *cache)
+{
+	const pid_t self = getpid();
+
+	if (cache->owner != self)
+		memset(cache->counts, 0, sizeof cache->counts);
+	cache->owner = self;
+}
+
+void therock_cache_count(struct therock_cache *cache, therock_cache_figure figure)
+{
+	own_counts(cache);
+	cache->counts[figure]++;
+}
+
+void therock_cache_flush(struct therock_cache *cache)
+{
+	own_counts(cache);
+	if (cache->dir && append_counts(cache->dir, cache->counts))
+		memset(cache->counts, 0, sizeof cache->counts);
 }

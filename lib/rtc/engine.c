@@ -148,7 +148,7 @@ pid_t therock_engine_worker(const struct therock_engine *engine, size_t slot)
 
 void therock_engine_flush(struct therock_engine *engine)
 {
-	therock_cache_flush(engine->shared.ctx, engine->shared.pchs.cache);
+	therock_cache_flush(engine->shared.pchs.cache);
 }
 
 static bool is_same_compile(const struct item *item, const therock_job *job,

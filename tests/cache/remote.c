@@ -148,7 +148,7 @@ TEST(each_variant_reaches_another_machine_is_kept_there_and_expires)
 	      get(ctx, node, "b") == THEROCK_ENTRY_FRESH);
 	CLI("redis flushall > out");
 	CHECK(get(ctx, node, "a") == THEROCK_ENTRY_FRESH);
-	therock_cache_flush(ctx, node);
+	therock_cache_flush(node);
 	CHECK(figure(ctx, THEROCK_CACHE_REMOTE_HITS) == 2);
 }
 
@@ -201,7 +201,7 @@ TEST(a_user_a_password_and_a_database_work_over_tcp_and_the_password_stays_hidde
 	CHECK(!take(ctx, node, &lease));
 	put(ctx, node, "a");
 	therock_lease_free(ctx, lease);
-	therock_cache_flush(ctx, node);
+	therock_cache_flush(node);
 	CHECK(figure(ctx, THEROCK_CACHE_REMOTE_ERRORS) == 0);
 	tap_shell(tap_format("cd /proc/$(pgrep -P %d therock-redis) && test $PWD != /proc && "
 			     "! grep -q 'secre[t]' cmdline environ",

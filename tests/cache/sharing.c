@@ -41,13 +41,13 @@ TEST(counts_of_many_processes_add_up_and_their_log_stays_small)
 		if (fork() == 0) {
 			for (int i = 0; i < 4000; i++) {
 				therock_cache_count(cache, THEROCK_CACHE_HITS);
-				therock_cache_flush(ctx, cache);
+				therock_cache_flush(cache);
 			}
 			_exit(0);
 		}
 	while (wait(&status) > 0)
 		CHECK(status == 0);
-	therock_cache_flush(ctx, cache);
+	therock_cache_flush(cache);
 	/* A process that sleeps through a whole log, between its open and its write, loses one. */
 	CHECK(figure(ctx, THEROCK_CACHE_HITS) <= 16001 && figure(ctx, THEROCK_CACHE_HITS) > 15990);
 	tap_shell("test $(cat cache/counts/* | wc -c) -lt 99000");
