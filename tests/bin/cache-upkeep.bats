@@ -69,7 +69,7 @@ one_entry() {
 @test "it is private, unless its directory is set-group-ID" {
 	umask 0
 	one_entry
-	same "$(find "$THEROCK_CACHE_DIR" -perm /077)" ""
+	silent find "$THEROCK_CACHE_DIR" -perm /077
 	umask 077
 	export THEROCK_CACHE_DIR=$PWD/team
 	mkdir -m 2770 team

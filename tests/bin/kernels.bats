@@ -289,7 +289,7 @@ acme/k gfx90a stale its manifest cannot be read"
 	chmod -R u+w package
 	(umask 077 && make -C package deb)
 	dpkg-deb -x package/acme-kernels.deb root
-	same "$(find root/usr ! -perm -o+r)" ""
+	silent find root/usr ! -perm -o+r
 
 	# The default places, as a package manager would see them under this root.
 	local own=$PWD/system/prefix
