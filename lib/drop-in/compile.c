@@ -223,4 +223,5 @@ void result_clear(struct result *result)
 	if (result->hsaco)
 		engine.hsaco_free(result->hsaco);
 	free(result->failure_log);
+	*result = (struct result){ 0 };
 }

@@ -132,7 +132,14 @@ void *intended_symbol(const char *name, const void *caller)
 	/* A tail call, or a call through a pointer, hides the object that was linked to hipRTC. */
 	if (!address)
 		address = symbol_in(open_by_stem("libhiprtc", NULL), name);
-	return address ? address : symbol_in(open_by_stem("libamdhip64", NULL), name);
+	if (!address)
+		address = symbol_in(open_by_stem("libamdhip64", NULL), name);
+	if (!address) {
+		process_lock();
+		address = function_named(&libraries[0].real, name);
+		process_unlock();
+	}
+	return address;
 }
 
 const struct library *library_number(size_t index)

@@ -201,6 +201,12 @@ static bool uses_unknown_function(const struct library *library)
 
 int program_compile(struct program *program, int count, const char *const *options)
 {
+	/* hipRTC has no state after a crash for us to match, and might crash again. */
+	if (program->state == STATE_SERVED && program->result.crashed) {
+		result_clear(&program->result);
+		strings_clear(&program->source.options);
+		program->state = STATE_NEW;
+	}
 	if (program->state != STATE_NEW)
 		log_compile(DROP_IN_BYPASSED, 0,
 			    "the program is compiled again, or has had a wrong call");
@@ -262,7 +268,7 @@ int program_get(struct program *program, enum output output, char *data)
 	return HIPRTC_SUCCESS;
 }
 
-/* twalk() passes no pointer of ours. Only the first call of programs_hand_over() uses these. */
+/* twalk() passes no pointer of ours. Only the first programs_hand_over() uses these. */
 static void **listed;
 static size_t listed_count;
 
