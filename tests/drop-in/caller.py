@@ -1,4 +1,4 @@
-"""caller.py LIBRARY...: compiles a kernel with each hipRTC through ctypes, and prints the result."""
+"""caller.py LIBRARY...: compiles a kernel with each hipRTC, through ctypes."""
 
 import ctypes
 import hashlib

@@ -294,7 +294,10 @@ static void wrong_calls(void)
 
 static void crash(void)
 {
-	compile_and_finish(create("#pragma clang __debug crash\n", "crash.hip"), NULL);
+	void *const program = create("#pragma clang __debug crash\n", "crash.hip");
+
+	SHOW(compile(program, NULL));
+	compile_and_finish(program, NULL);
 }
 
 static void variable(void)
