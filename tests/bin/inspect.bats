@@ -99,7 +99,7 @@ two_code_objects() {
 		same "$(ask '.files[0].targets | sort' inspect $file)" '["gfx1030","gfx90a:xnack+"]'
 		has "$(ask "$KERNELS" inspect $file)" 'saxpy@gfx90a:xnack+ spill@gfx90a:xnack+'
 		has "$(ask "$KERNELS" inspect $file)" 'saxpy@gfx1030 spill@gfx1030'
-		same "$(ask "$KERNELS" inspect --no-kernels $file)" ''
+		same "$(ask '.files[0].kernels | length' inspect --no-kernels $file)" 0
 	done
 }
 

@@ -95,7 +95,7 @@ unchanged() {
 	therock patch --set=/z ext.so
 	same "$(list_of ext.so)" /z
 	therock patch --remove ext.so
-	lacks "$(readelf -d ext.so)" PATH
+	omits PATH readelf -d ext.so
 	therock patch --add=/again ext.so
 	same "$(list_of ext.so)" /again
 }
@@ -104,10 +104,10 @@ unchanged() {
 	library ext.so /a --disable-new-dtags
 	therock patch ext.so
 	same "$(search_list ext.so RPATH)" "$(expected_list rocm)"
-	lacks "$(readelf -d ext.so)" RUNPATH
+	omits RUNPATH readelf -d ext.so
 	therock patch --dtags=runpath ext.so
 	same "$(search_list ext.so)" "$(expected_list rocm)"
-	lacks "$(readelf -d ext.so)" RPATH
+	omits RPATH readelf -d ext.so
 }
 
 @test "a repeat does not touch the file" {

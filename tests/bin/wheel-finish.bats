@@ -77,8 +77,8 @@ Text'
 	local WHEEL=demo-1.0-7-py3-none-$PLATFORM.whl
 	finished --version-suffix=.dev2+ROCm-7.1
 	same "$result" "wheelhouse/demo-1.0.dev2+rocm.7.1-7-py3-none-$PLATFORM.whl"
-	lacks "$(members "$result" m.filename)" demo-1.0.dist-info
-	lacks "$(members "$result" m.filename)" demo-1.0.data
+	omits demo-1.0.dist-info members "$result" m.filename
+	omits demo-1.0.data members "$result" m.filename
 	has_list unpacked/demo-1.0.dev2+rocm.7.1.data/platlib/demo/more.so 1
 	therock check --strict "$result"
 	"$PYTHON" -m pip install -q --no-index --target=site "$result"

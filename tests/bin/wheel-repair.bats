@@ -70,7 +70,7 @@ listing() {
 	repaired
 	has_list unpacked/demo.libs/libmid-4e5f6a7b.so 1 '$ORIGIN'
 	has_list unpacked/demo/both.so 1 '$ORIGIN/../demo.libs'
-	lacks "$(readelf -d unpacked/demo/both.so)" RUNPATH
+	omits RUNPATH readelf -d unpacked/demo/both.so
 	cmp {tree,unpacked}/demo/ext.so
 	place "$HIP" unpacked/_rocm_sdk_core/lib/libamdhip64.so.7
 	"$PYTHON" -c 'import ctypes; ctypes.CDLL("unpacked/demo/ext.so")'
