@@ -66,9 +66,12 @@ extension() {
 	has "$said" 'require other, and'
 	apply_fix
 	loads "$SITE/a/ext.so"
-	needing alone.so libtorch_hip.so
-	finds missing-library alone.so
-	has "$said" 'import torch first'
+	local name
+	for name in libtorch_hip.so libtorch_cpu.so.1.13 libc10.so.1.13; do
+		needing alone.so $name
+		finds missing-library alone.so
+		has "$said" 'import torch first'
+	done
 }
 
 @test "missing-library: comgr, which HIP opens by name, is followed" {
