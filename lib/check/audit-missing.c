@@ -116,17 +116,31 @@ static bool needs_sysroot(const struct miss *miss)
 	       !miss->edge->from->image->node->placed;
 }
 
+static therock_status advise_repair(therock_ctx *ctx, struct miss *miss, const char *package,
+				    const char *below_site)
+{
+	AUTO_FREE char *option = NULL;
+
+	TRY(therock_sprintf(ctx, &option, "--add={site}/%s", below_site));
+	TRY(therock_shell_word(ctx, option, &option));
+	return therock_sprintf(ctx, &miss->fix,
+			       "depend on the package %s, and add its directory to the RUNPATH: "
+			       "therock wheel repair %s WHEEL",
+			       package, option);
+}
+
 static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
 					const struct therock_candidate *found)
 {
 	const struct therock_node *const dir = found->dir;
 	const struct therock_object *const asker = miss->edge->from;
 	AUTO_FREE char *package = NULL;
+	const char *below_site = NULL;
 	const char *why;
 
 	TRY(why_unreached(ctx, miss, dir, &why));
-	TRY(therock_checker_package_of(ctx, miss->audit->checker, asker->image->node, dir,
-				       &package));
+	TRY(therock_checker_package_of(ctx, miss->audit->checker, asker->image->node, dir, &package,
+				       &below_site));
 	if (!package) {
 		TRY(therock_sprintf(
 			ctx, &miss->cause, ", but %s %s it: %s", dir->path,
@@ -142,8 +156,11 @@ static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
 	TRY(advise_host(ctx, miss));
 	if (miss->fix)
 		return THEROCK_OK;
+	if (asker->image->node->placed && !strchr(below_site, ':'))
+		return advise_repair(ctx, miss, package, below_site);
 	TRY(therock_audit_advise_entry(ctx, miss->audit, asker, dir, &miss->fix));
-	return therock_sprintf(ctx, &miss->fix, "require %s, and %s", package, miss->fix);
+	return therock_sprintf(ctx, &miss->fix, "depend on the package %s, and %s", package,
+			       miss->fix);
 }
 
 static therock_status look_elsewhere(therock_ctx *ctx, struct miss *miss)

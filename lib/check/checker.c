@@ -103,13 +103,12 @@ void therock_checker_set_policy(therock_checker *checker, const struct therock_p
 }
 
 therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
-					therock_report *report)
+					const char *name, therock_report *report)
 {
 	if (checker->gpus_named && !checker->saw_gpu_code &&
 	    !therock_list_has(&checker->ignored, "no-gpu-code"))
 		therock_log(ctx, THEROCK_LOG_NOTE,
-			    "the wheel has no GPU code at all, so there is none to compare with "
-			    "the targets");
+			    "%s has no GPU code at all, so the GPU targets were not checked", name);
 	therock_report_drop(report, &checker->ignored);
 	return THEROCK_OK;
 }

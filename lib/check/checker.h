@@ -67,7 +67,7 @@ therock_status therock_checker_run(therock_ctx *ctx, therock_checker *checker,
  * whole, and drops the findings that the options ignore.
  */
 therock_status therock_checker_conclude(therock_ctx *ctx, const therock_checker *checker,
-					therock_report *report);
+					const char *name, therock_report *report);
 
 therock_status therock_report_new(therock_ctx *ctx, therock_report **report);
 

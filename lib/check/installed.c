@@ -179,7 +179,7 @@ therock_status therock_checker_install_for(therock_ctx *ctx, struct therock_chec
 
 therock_status therock_checker_package_of(therock_ctx *ctx, struct therock_checker *checker,
 					  struct therock_node *file, const struct therock_node *dir,
-					  char **name)
+					  char **name, const char **below_site)
 {
 	struct therock_node *top = file;
 	const struct probe *site;
@@ -194,5 +194,6 @@ therock_status therock_checker_package_of(therock_ctx *ctx, struct therock_check
 	const char *const own = file->path + strlen(top->path) + 1;
 	if (strcspn(own, "./") == length && strncmp(own, inside, length) == 0)
 		return THEROCK_OK;
+	*below_site = inside;
 	return therock_sprintf(ctx, name, "%.*s", (int)length, inside);
 }

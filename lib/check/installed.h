@@ -22,10 +22,13 @@ therock_status therock_checker_install_for(therock_ctx *ctx, struct therock_chec
 					   struct therock_node *file,
 					   const therock_install **install);
 
-/* Sets *name if dir is in a package, other than ROCm's and the file's own, of a file's site. */
+/*
+ * Sets *name if dir is in a package of a file's site-packages, other than ROCm's and the file's own.
+ * *below_site is then the end of dir's path, such as "torch/lib".
+ */
 therock_status therock_checker_package_of(therock_ctx *ctx, struct therock_checker *checker,
 					  struct therock_node *file, const struct therock_node *dir,
-					  char **name);
+					  char **name, const char **below_site);
 
 void therock_checker_forget_installed(struct therock_checker *checker);
 

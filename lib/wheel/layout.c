@@ -116,7 +116,10 @@ static therock_status make_policy(therock_ctx *ctx, struct job *job)
 	TRY(therock_needs_read(ctx, &wheel->contents, therock_unpacked_open, &job->unpacked,
 			       &needs));
 	TRY(therock_needs_true_tag(ctx, &needs, job->tag, &true_tag));
-	TRY(therock_manylinux_name(ctx, &job->tag, &job->tag_name));
+	/* A single tag is named as the wheel spells it, such as manylinux2014_x86_64. */
+	TRY(strchr(wheel->id.platform, '.')
+		    ? therock_manylinux_name(ctx, &job->tag, &job->tag_name)
+		    : therock_strdup(ctx, &job->tag_name, wheel->id.platform));
 	TRY(therock_sprintf(
 		ctx, &job->tag_fix,
 		"build on an older system, or give the wheel its true tag: python -m wheel tags --platform-tag=%s WHEEL",
@@ -286,7 +289,7 @@ static therock_status check_archive(therock_ctx *ctx, struct job *job)
 			"the wheel carries ROCm's own libraries, which clash with the copies that other packages load: %s",
 			some));
 	TRY(therock_wheel_verify(ctx, job->unpacked.wheel, add_problem, job));
-	return therock_checker_conclude(ctx, job->checkers[0], job->report);
+	return therock_checker_conclude(ctx, job->checkers[0], job->unpacked.path, job->report);
 }
 
 therock_status therock_wheel_check(therock_ctx *ctx, const char *wheel, const char *site,

@@ -63,7 +63,7 @@ extension() {
 	eval "healthy $(fix_setting --provided) $SITE/a/ext.so"
 	needing "$SITE/a/ext.so" libother.so.1
 	finds missing-library "$SITE/a/ext.so"
-	has "$said" 'require other, and'
+	has "$said" 'depend on the package other, and'
 	apply_fix
 	loads "$SITE/a/ext.so"
 	local name
@@ -408,7 +408,7 @@ extension() {
 	python 'wheel("tree", "demo-1-py3-none-any.whl", "py3-none-any")'
 	run -0 --separate-stderr therock check --strict --ignore=tag-mismatch --gpu=gfx942 demo-1-py3-none-any.whl
 	same "$output" '2 files checked: 0 errors, 0 warnings'
-	has "$stderr" 'note: the wheel has no GPU code at all'
+	has "$stderr" '.whl has no GPU code at all'
 }
 
 @test "missing-kpack: a library of the closure lacks its device wheel" {

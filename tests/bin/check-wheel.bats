@@ -94,6 +94,19 @@ opt-rocm /opt/rocm/lib/librocblas.so.4"
 	refused 2 'is a venv' therock check --site=venv "$wheel"
 }
 
+@test "with --site, the repair that is advised for another package's library works" {
+	library "$SITE/other/it's/libother.so.1"
+	needing tree/pkg/deep/ext.so libother.so.1
+	zip_tree
+	finds missing-library --site=$SITE "$wheel"
+	has "$said" 'the package other has it'
+	said=${said/%WHEEL/$wheel}
+	apply_fix 'therock wheel repair'
+	healthy --site=$SITE "wheelhouse/$wheel"
+	python 'import zipfile; zipfile.ZipFile(sys.argv[1]).extractall(sys.argv[2])' "wheelhouse/$wheel" $SITE
+	loads $SITE/pkg/deep/ext.so
+}
+
 @test "--provided, --preload and --ignore hold for a wheel, in every layout" {
 	library host/torch/lib/libc10.so
 	extension pkg/ext.so "$HIP libc10.so" --depth=1

@@ -67,6 +67,8 @@ pack_as() {
 	pack_as "manylinux2014_$CPU"
 	has "$stderr" "demo/ext.so needs GLIBC_2.33, which the tag manylinux2014_$CPU does not allow"
 	has "$stderr" "--platform-tag=manylinux_2_34_$CPU"
+	run -1 therock check -q "$output"
+	has "$output" "which the tag manylinux2014_$CPU does not allow"
 	pack_as "manylinux_2_34_$CPU"
 	same "$stderr" ""
 	therock check --strict "$output"
