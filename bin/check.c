@@ -178,11 +178,11 @@ int command_check(struct cli *cli, int argc, char *const *argv)
 	therock_list *ignore = NULL;
 	bool no_symbols = false;
 	const struct cli_option options[] = {
-		{ "--site", NULL, "DIR", "take a wheel as installed in this site-packages",
+		{ "--site", NULL, "DIR", "treat a wheel as installed in this site-packages",
 		  .text = &run.site },
-		{ "--gpu", NULL, "TARGET", "need code for these GPUs, not for this machine's",
+		{ "--gpu", NULL, "TARGET", "require code for these GPUs (default: this machine's)",
 		  .text = &run.options.gpus },
-		{ "--exports", NULL, "PREFIXES", "allow only exported symbols that start so",
+		{ "--exports", NULL, "PREFIXES", "allow only exported symbols with these prefixes",
 		  .text = &run.options.exports },
 		{ "--provided", NULL, "GLOB,...", "libraries that a host package supplies",
 		  .list = &provided },
@@ -203,8 +203,8 @@ int command_check(struct cli *cli, int argc, char *const *argv)
 		.about =
 			"Says what each PATH will load, from where and why, and what is wrong with it,\n"
 			"without running it. A PATH is an ELF file, a code object, an offload bundle, a\n"
-			"wheel, or a directory of those. With a list option, such as --profile, its\n"
-			"RUNPATH must hold that list.",
+			"wheel, or a directory of those. With --profile or another list option, its\n"
+			"RUNPATH must hold the profile's entries.",
 		.examples = "  therock check build/ext.so\n"
 			    "  therock check --gpu=gfx942 --profile=rocm --strict dist/*.whl\n"
 			    "  therock check --provided='libtorch*,libc10*' dist/*.whl\n"
@@ -215,7 +215,7 @@ int command_check(struct cli *cli, int argc, char *const *argv)
 
 	cli_parse(cli, &syntax, argc, argv);
 	if (cli->rpath.dtags && !cli->rpath_given)
-		cli_usage(cli, "--dtags needs a list to compare with, such as --profile=rocm");
+		cli_usage(cli, "--dtags needs a profile to compare with, such as --profile=rocm");
 	if (run.quiet && cli->json)
 		cli_usage(cli, "--quiet and --json conflict");
 	if (run.quiet && run.tree)

@@ -218,7 +218,7 @@ int command_inspect(struct cli *cli, int argc, char *const *argv)
 		{ "--kernels", .help = "also list the kernels in libraries and programs",
 		  .flag = &all },
 		{ "--no-kernels", .help = "list no kernels", .flag = &none },
-		{ "--site", NULL, "DIR", "take a wheel as installed in this site-packages",
+		{ "--site", NULL, "DIR", "treat a wheel as installed in this site-packages",
 		  .text = &site },
 		{ 0 },
 	};

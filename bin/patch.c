@@ -17,13 +17,13 @@ struct choices {
 static void parse(struct cli *cli, struct choices *choices, int argc, char *const *argv)
 {
 	const struct cli_option options[] = {
-		{ "--set", NULL, "A:B", "make exactly this the list", .text = &choices->set },
-		{ "--add", NULL, "A:B", "append the entries that the list lacks",
+		{ "--set", NULL, "A:B", "set the RUNPATH to exactly this", .text = &choices->set },
+		{ "--add", NULL, "A:B", "append these entries, unless they are there",
 		  .list = &choices->add },
-		{ "--remove", .help = "remove the list", .flag = &choices->remove },
+		{ "--remove", .help = "remove the RUNPATH", .flag = &choices->remove },
 		{ "-o", "--output", "FILE", "write FILE, and leave the input as it is",
 		  .text = &choices->output },
-		{ "-n", "--dry-run", .help = "print the new list, and write nothing",
+		{ "-n", "--dry-run", .help = "print the new RUNPATH, and write nothing",
 		  .flag = &choices->dry_run },
 		{ 0 },
 	};
@@ -31,7 +31,7 @@ static void parse(struct cli *cli, struct choices *choices, int argc, char *cons
 		"therock patch",
 		"[OPTION...] FILE...",
 		"Sets, extends or replaces the RUNPATH of executables and shared libraries.\n"
-		"By default a file gets the profile's list, and keeps the old entries through\n"
+		"By default a file gets the profile's entries, and keeps the old entries through\n"
 		"which it may find a library. Build directories are dropped, with a note.",
 		"  therock patch --for=pkg/_ext.so build/_ext.so\n"
 		"  therock patch --add='$ORIGIN/../lib' bin/tool\n"

@@ -46,8 +46,8 @@ typedef struct therock_check_options {
 } therock_check_options;
 
 /*
- * Checks a binary. One that will not load is no failure: the report has findings. THEROCK_E_FORMAT
- * if the file itself is damaged or is not a binary.
+ * Checks a binary. If it will not load, the call still succeeds, and the report has findings.
+ * THEROCK_E_FORMAT if the file itself is damaged or is not a binary.
  */
 THEROCK_API therock_status therock_check_file(therock_ctx *ctx, const char *path,
 					      const therock_check_options *options,
@@ -86,7 +86,7 @@ THEROCK_API size_t therock_report_finding_count(const therock_report *report);
 THEROCK_API const therock_finding *therock_report_finding(const therock_report *report,
 							  size_t index);
 
-/* The name that was asked for, and the file that answers it, or NULL if it is missing. */
+/* The name that was asked for, and the file that was found, or NULL if it is missing. */
 THEROCK_API const char *therock_dependency_name(const therock_dependency *dependency);
 THEROCK_API const char *therock_dependency_path(const therock_dependency *dependency);
 
@@ -94,7 +94,7 @@ THEROCK_API const char *therock_dependency_path(const therock_dependency *depend
 THEROCK_API const therock_dependency *
 therock_dependency_parent(const therock_dependency *dependency);
 
-/* Whether it is already loaded, or already missing. The others are the closure, in load order. */
+/* Whether it is already loaded, or already missing. The others are in load order. */
 THEROCK_API bool therock_dependency_is_repeat(const therock_dependency *dependency);
 
 /*

@@ -28,7 +28,7 @@ typedef enum therock_topic {
 
 /*
  * Examines the machine, with the context's settings and environment. That takes one small compile,
- * and a request to the remote cache if there is one. A problem that it finds is no failure.
+ * and a request to the remote cache if there is one. Finding a problem does not fail the call.
  * Since 0.2.0.
  */
 THEROCK_API therock_status therock_diagnose(therock_ctx *ctx, therock_diagnosis **diagnosis);

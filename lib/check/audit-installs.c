@@ -104,17 +104,16 @@ static therock_status advise_mixed(therock_ctx *ctx, const struct therock_audit 
 			TRY(therock_audit_try_dir(ctx, audit, dir, name, &found));
 	if (!found.dir)
 		return therock_sprintf(
-			ctx, fix,
-			"install %s in %s too, and see that the search list of %s reaches it", name,
-			home, therock_object_name(asker));
+			ctx, fix, "install %s in %s, and add its directory to the RUNPATH of %s",
+			name, home, therock_object_name(asker));
 	if (other->via == THEROCK_VIA_CACHE || other->via == THEROCK_VIA_DEFAULT) {
 		TRY(therock_audit_advise_entry(ctx, audit, asker, found.dir, fix));
 		return therock_sprintf(ctx, fix, "%s has it too; %s", found.dir->path, *fix);
 	}
-	return therock_sprintf(
-		ctx, fix, "%s has it too; put that directory before %s in the search list of %s",
-		found.dir->path, other->entry ? other->entry : other->origin,
-		therock_object_name(asker));
+	return therock_sprintf(ctx, fix,
+			       "%s has it too; put that directory before %s in the RUNPATH of %s",
+			       found.dir->path, other->entry ? other->entry : other->origin,
+			       therock_object_name(asker));
 }
 
 static therock_status report_mixed(therock_ctx *ctx, struct therock_audit *audit,
@@ -200,7 +199,8 @@ static therock_status find_copy(therock_ctx *ctx, struct therock_audit *audit,
 	if (therock_sdk_kind(object->path) == THEROCK_SDK_DEVEL ||
 	    therock_sdk_kind(other->path) == THEROCK_SDK_DEVEL)
 		TRY(therock_strdup(ctx, &fix,
-				   "keep " THEROCK_SDK_DEVEL_DIR " off every search list"));
+				   "keep " THEROCK_SDK_DEVEL_DIR
+				   " out of every RUNPATH and LD_LIBRARY_PATH"));
 	else
 		TRY(therock_sprintf(ctx, &fix,
 				    "build every library against one ROCm, so that %s also asks "
@@ -225,7 +225,8 @@ therock_status therock_audit_installs(therock_ctx *ctx, struct therock_audit *au
 			TRY(therock_report_add(
 				ctx, audit->report, "shadowed", THEROCK_SEVERITY_WARNING,
 				"take that directory out of LD_LIBRARY_PATH, or link with "
-				"$(therock-config --rpaths --dtags=rpath), which comes before it",
+				"$(therock-config --rpaths --dtags=rpath), since an RPATH is "
+				"searched before that variable",
 				"LD_LIBRARY_PATH gives %s in place of %s, which the RUNPATH of %s names",
 				object->path, object->shadowed,
 				therock_object_name(object->loader)));

@@ -110,8 +110,8 @@ static therock_status report_entries(therock_ctx *ctx, const struct review *revi
 		  "unset variable or a stray colon leaves an empty one" },
 		{ &review->built, "build-path", THEROCK_SEVERITY_WARNING,
 		  "an entry in a sandbox, build tree or venv that other machines will not have",
-		  "before the file ships, replace the list with 'therock patch' or 'therock wheel "
-		  "repair'" },
+		  "before you distribute the file, replace the RUNPATH with "
+		  "'therock patch' or 'therock wheel repair'" },
 	};
 	AUTO_FREE char *some = NULL;
 
@@ -149,12 +149,12 @@ static size_t place_of(const therock_list *entries, const char *entry)
 	return place;
 }
 
-#define MISMATCH(ctx, review, ...)                                                                 \
-	therock_report_add(ctx, (review)->audit->report, "profile-mismatch",                       \
-			   THEROCK_SEVERITY_ERROR,                                                 \
-			   "give the same list options to 'therock-config --rpaths' as you link, " \
-			   "or to 'therock patch' or 'therock wheel repair'",                      \
-			   __VA_ARGS__)
+#define MISMATCH(ctx, review, ...)                                                         \
+	therock_report_add(                                                                \
+		ctx, (review)->audit->report, "profile-mismatch", THEROCK_SEVERITY_ERROR,  \
+		"give the same profile options to 'therock-config --rpaths' as you link, " \
+		"or to 'therock patch' or 'therock wheel repair'",                         \
+		__VA_ARGS__)
 
 /* The loader takes the first of two equal entries, so that is the one whose place counts. */
 static therock_status compare_profile(therock_ctx *ctx, const struct review *review)
@@ -202,8 +202,9 @@ therock_status therock_audit_lists(therock_ctx *ctx, struct therock_audit *audit
 		return THEROCK_OK;
 	if (review.entries.count &&
 	    audit->checker->dtags == (old ? THEROCK_DTAGS_RUNPATH : THEROCK_DTAGS_RPATH))
-		TRY(MISMATCH(ctx, &review,
-			     "the list is stored as %s, not with the tag that was asked for",
-			     review.tag));
+		TRY(MISMATCH(
+			ctx, &review,
+			"the search list is stored as %s, not with the dynamic tag that was asked for",
+			review.tag));
 	return compare_profile(ctx, &review);
 }

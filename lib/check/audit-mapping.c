@@ -16,12 +16,12 @@ static therock_status report_stack(therock_ctx *ctx, struct therock_audit *audit
 	TRY(therock_sprintf(
 		ctx, &fix, "link it with -Wl,-z,noexecstack, or run: patchelf --clear-execstack %s",
 		file));
-	return therock_report_add(ctx, audit->report, "exec-stack", THEROCK_SEVERITY_WARNING, fix,
-				  "%s %s an executable stack, so glibc 2.41 and later refuse to "
-				  "dlopen it",
-				  object == audit->objects[0] ? therock_object_name(object)
-							      : object->path,
-				  unmarked ? "has no GNU_STACK header, which means" : "asks for");
+	return therock_report_add(
+		ctx, audit->report, "exec-stack", THEROCK_SEVERITY_WARNING, fix,
+		"%s %s an executable stack, so glibc 2.41 and later refuse to "
+		"dlopen it",
+		object == audit->objects[0] ? therock_object_name(object) : object->path,
+		unmarked ? "has no GNU_STACK header, and thus needs" : "asks for");
 }
 
 /* The libraries of this machine are for this machine's glibc, so only that one counts for them. */

@@ -63,22 +63,22 @@ static therock_status why_unreached(therock_ctx *ctx, const struct miss *miss,
 	for (size_t i = 0; first->places && i < first->places->count; i++)
 		inherited |= first->places->items[i].dir == dir && miss->edge->from != first;
 	if (inherited)
-		*why = "the checked file's list has that directory, but a RUNPATH is not "
-		       "inherited, and a library that has one inherits no RPATH";
+		*why = "the checked file searches that directory, but its libraries do not: "
+		       "a RUNPATH is not inherited, and a library with a RUNPATH inherits no RPATH";
 	else if (strstr(dir->path, "/python3") && strstr(asker->node->path, "/python3") &&
 		 !strstr(dir->path, "/lib64/python3") !=
 			 !strstr(asker->node->path, "/lib64/python3"))
 		*why = "the environment is split between lib and lib64";
 	else if (depth)
-		*why = "the list does not reach it from the file's depth";
+		*why = "the RUNPATH has the wrong number of '..' for the file's depth";
 	else if (!list)
 		*why = "the file has no RUNPATH";
 	else if (therock_ends_with(dir->path, "/rocm_sysdeps/lib"))
-		*why = "ROCm keeps its own dependencies in rocm_sysdeps/lib, which the list lacks";
+		*why = "ROCm keeps its own dependencies in rocm_sysdeps/lib, which is not in the RUNPATH";
 	else if (therock_sdk_kind(dir->path) == THEROCK_SDK_FAMILY)
-		*why = "the list does not reach that GPU family's wheel";
+		*why = "the RUNPATH has no entry for that GPU family's wheel";
 	else
-		*why = "the list has no entry for that directory";
+		*why = "the RUNPATH has no entry for that directory";
 	return THEROCK_OK;
 }
 
@@ -191,12 +191,14 @@ static therock_status advise_link(therock_ctx *ctx, struct miss *miss, const cha
 	AUTO_FREE char *link = NULL;
 
 	if (miss->edge->from->image->node->placed)
-		return therock_sprintf(ctx, &miss->fix, "name that file %s: a wheel holds no links",
-				       miss->edge->name);
+		return therock_sprintf(
+			ctx, &miss->fix,
+			"rename that file to %s, since a wheel cannot hold symbolic links",
+			miss->edge->name);
 	TRY(therock_shell_word(ctx, name, &target));
 	TRY(therock_sprintf(ctx, &link, "%s/%s", dir, miss->edge->name));
 	TRY(therock_shell_word(ctx, link, &link));
-	return therock_sprintf(ctx, &miss->fix, "make the link that ldconfig would: ln -s %s %s",
+	return therock_sprintf(ctx, &miss->fix, "create the missing symbolic link: ln -s %s %s",
 			       target, link);
 }
 
@@ -261,7 +263,8 @@ static therock_status explain_passed_over(therock_ctx *ctx, struct miss *miss)
 			    therock_machine_name(image->abi).text, ours.text));
 	return therock_sprintf(
 		ctx, &miss->fix,
-		"install the library for %s, or name that machine's files: therock check --sysroot=DIR",
+		"install the library for %s, or check against a system for that CPU: "
+		"therock check --sysroot=DIR",
 		ours.text);
 }
 
@@ -325,8 +328,8 @@ static therock_status find_cause(therock_ctx *ctx, struct miss *miss)
 	}
 	if (!miss->cause && edge->barred)
 		TRY(therock_sprintf(ctx, &miss->cause,
-				    ": this machine has %s, but the tag %s does not let a wheel "
-				    "count on it",
+				    ": this machine has %s, but the tag %s does not allow a wheel "
+				    "to use the system's copy",
 				    edge->barred->node->path,
 				    miss->audit->checker->loader.policy->name));
 	if (!miss->cause && edge->foreign)
@@ -369,8 +372,8 @@ static therock_status check_interpreter(therock_ctx *ctx, struct therock_audit *
 		return THEROCK_OK;
 	return therock_report_add(
 		ctx, audit->report, CODE, THEROCK_SEVERITY_ERROR,
-		"install the C library that it was built for, or name that system's "
-		"files: therock check --sysroot=DIR",
+		"install the C library that it was built for, or check against that system: "
+		"therock check --sysroot=DIR",
 		"%s, the interpreter of %s, is not found", image->links.interpreter,
 		therock_object_name(audit->objects[0]));
 }

@@ -11,9 +11,9 @@
 /* Past this many findings in one report, no cause is looked for. */
 #define THEROCK_MAX_EXPLAINED 64
 
-#define THEROCK_UNLOADABLE_FIX                                                                  \
-	"copy or build that file again; strip after patchelf, or an old patchelf, can do this " \
-	"to a file"
+#define THEROCK_UNLOADABLE_FIX                                                      \
+	"copy or build that file again; an old patchelf, or strip after patchelf, " \
+	"can damage a file in this way"
 
 struct therock_dependency {
 	char *name;

@@ -79,7 +79,7 @@ static therock_status advise_copy(therock_ctx *ctx, const struct therock_audit *
 	AUTO_FREE char *path = NULL;
 
 	TRY(therock_sprintf(ctx, &path, "%s/%s", copy->dir->path, therock_object_name(library)));
-	TRY(therock_sprintf(ctx, &blame->remark, "; %s would serve", path));
+	TRY(therock_sprintf(ctx, &blame->remark, "; another copy, %s, has what is needed", path));
 	/* Any entry of a file's list comes before the system's, but a system's file is not ours to patch. */
 	if (is_of_system(library) && !is_of_system(library->loader) && !library->preloaded)
 		return therock_audit_advise_entry(ctx, audit, library->loader, copy->dir,
@@ -240,8 +240,8 @@ therock_status therock_blame_symbol(therock_ctx *ctx, const struct therock_audit
 		return advise_update(ctx, asker, blame);
 	return therock_sprintf(
 		ctx, &blame->fix,
-		"link %s with the library that defines it (-Wl,-z,defs makes this an "
-		"error as you link); if a host program or library defines it, name "
+		"link %s with the library that defines it (-Wl,-z,defs reports this at "
+		"link time); if a host program or library defines it, name "
 		"that file: therock check --preload=FILE",
 		therock_object_name(asker));
 }

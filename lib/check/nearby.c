@@ -128,13 +128,14 @@ therock_status therock_audit_advise_entry(therock_ctx *ctx, const struct therock
 	if (asker->image->node->placed && therock_sdk_find(option))
 		return therock_sprintf(
 			ctx, fix,
-			"run 'therock wheel repair', or give the RUNPATH of %s the entry %s",
+			"run 'therock wheel repair', or link %s with the RUNPATH entry %s",
 			therock_object_name(asker), option);
 	if (asker->image->node->placed)
-		return therock_sprintf(ctx, fix, "give the RUNPATH of %s the entry %s",
+		return therock_sprintf(ctx, fix, "link %s with the RUNPATH entry %s",
 				       therock_object_name(asker), option);
 	TRY(therock_sprintf(ctx, &option, "--add=%s", option));
 	TRY(therock_shell_word(ctx, option, &option));
 	TRY(therock_shell_word(ctx, asker->path, &file));
-	return therock_sprintf(ctx, fix, "add it to the list: therock patch %s %s", option, file);
+	return therock_sprintf(ctx, fix, "add that directory to the RUNPATH: therock patch %s %s",
+			       option, file);
 }

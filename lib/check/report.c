@@ -163,7 +163,7 @@ static void describe_places(const struct therock_places *places, struct therock_
 		therock_buffer_printf(line, ": none of the %zu directories exists",
 				      places->entry_count);
 	else if (existing < places->entry_count)
-		therock_buffer_printf(line, " (no other of the %zu directories exists)",
+		therock_buffer_printf(line, " (the rest of the %zu directories do not exist)",
 				      places->entry_count);
 }
 

@@ -98,7 +98,7 @@ static therock_status examine_remote(therock_ctx *ctx, therock_diagnosis *diagno
 		"correct or unset THEROCK_CACHE_REMOTE; compiling works without the server"));
 	return therock_sprintf(ctx, &diagnosis->texts[THEROCK_TOPIC_REMOTE_CACHE], "%s: %s",
 			       address ? address : "THEROCK_CACHE_REMOTE",
-			       status == THEROCK_OK ? "it answers" : "it cannot be used");
+			       status == THEROCK_OK ? "reachable" : "cannot be used");
 }
 
 therock_status therock_examine_cache(therock_ctx *ctx, therock_diagnosis *diagnosis)
@@ -121,8 +121,8 @@ therock_status therock_examine_cache(therock_ctx *ctx, therock_diagnosis *diagno
 		(double)therock_cache_stats_get(stats, THEROCK_CACHE_MAX_BYTES) / MIB));
 	TRY(is_writable(ctx, dir, &writable));
 	if (!writable)
-		TRY(therock_report_add(ctx, diagnosis->report, "no-cache", THEROCK_SEVERITY_WARNING,
-				       fix, "the cache %s cannot be written to, so nothing is kept",
-				       dir));
+		TRY(therock_report_add(
+			ctx, diagnosis->report, "no-cache", THEROCK_SEVERITY_WARNING, fix,
+			"the cache %s cannot be written to, so no result is cached", dir));
 	return examine_remote(ctx, diagnosis, therock_cache_stats_remote(stats));
 }

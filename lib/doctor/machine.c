@@ -45,7 +45,7 @@ therock_status therock_examine_installs(therock_ctx *ctx, therock_diagnosis *dia
 		return THEROCK_OK;
 	return therock_diagnosis_add_failure(
 		ctx, diagnosis, therock_install_choose(ctx, &none), "no-rocm",
-		THEROCK_SEVERITY_ERROR, "install ROCm, or correct the directory that names it");
+		THEROCK_SEVERITY_ERROR, "install ROCm, or correct the path that was given for it");
 }
 
 static therock_status add_gpu(therock_ctx *ctx, therock_diagnosis *diagnosis,
@@ -85,14 +85,14 @@ therock_status therock_examine_gpus(therock_ctx *ctx, therock_diagnosis *diagnos
 	}
 	if (gpus.count == 0)
 		return gpus.wsl ? therock_gpus_why_none(ctx, &gpus, line)
-				: therock_strdup(ctx, line, "none; compiling needs none");
+				: therock_strdup(ctx, line, "none (compiling does not need one)");
 	for (size_t i = 0; i < gpus.count; i++)
 		TRY(add_gpu(ctx, diagnosis, &gpus.items[i], i, &text));
 	if (access("/dev/kfd", R_OK | W_OK) != 0 && errno == EACCES)
 		TRY(therock_report_add(
 			ctx, diagnosis->report, "no-gpu-access", THEROCK_SEVERITY_ERROR,
 			"join the group that owns it, usually render, and log in again",
-			"you may not open /dev/kfd"));
+			"you have no permission to open /dev/kfd"));
 	return therock_buffer_finish(ctx, &text, line);
 }
 
@@ -110,7 +110,7 @@ static therock_status compare_variable(therock_ctx *ctx, therock_diagnosis *diag
 				ctx, diagnosis->report, "conflicting-variables",
 				THEROCK_SEVERITY_WARNING,
 				"unset one of them, or other tools will use another ROCm",
-				"%s leads to %s, but %s chose %s", name,
+				"%s points to %s, but %s chose %s", name,
 				therock_install_root(other), winner,
 				therock_install_root(diagnosis->chosen)));
 	}

@@ -190,8 +190,7 @@ static therock_status put(therock_ctx *ctx, struct therock_view *view, struct th
 {
 	TRY(child(ctx, view, dir, name, strlen(name), true, node));
 	if (!*node)
-		return FAIL(ctx, THEROCK_E_LIMIT, "%s/%s is longer than a path can be", dir->path,
-			    name);
+		return FAIL(ctx, THEROCK_E_LIMIT, "%s/%s is too long for a path", dir->path, name);
 	(*node)->type = type;
 	(*node)->placed = true;
 	free(TAKE((*node)->source));

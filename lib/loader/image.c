@@ -127,7 +127,7 @@ static therock_status check_opens(therock_ctx *ctx, const struct therock_table *
 		if (!therock_after(name, "lib") || strpbrk(name, "./"))
 			return FAIL_ROW(
 				ctx, table, row,
-				"'%s' is not a library's name without .so, such as libamd_comgr",
+				"'%s' is not a library name: write it without .so, like libamd_comgr",
 				name);
 	return THEROCK_OK;
 }

@@ -114,10 +114,11 @@ therock_status therock_merge_note_lost(therock_ctx *ctx, const char *path,
 		if (found)
 			continue;
 		TRY(therock_list_add(ctx, &noted, entry));
-		therock_log(ctx, THEROCK_LOG_NOTE,
-			    "%s: %s was found through '%s', and the new list does not lead to it\n"
-			    "  if the file is to run where it is now, add that entry again",
-			    path, therock_dependency_name(dependency), entry);
+		therock_log(
+			ctx, THEROCK_LOG_NOTE,
+			"%s: %s was found through '%s', but the new search list does not find it\n"
+			"  if the file must still run from this directory, add that entry again",
+			path, therock_dependency_name(dependency), entry);
 	}
 	return THEROCK_OK;
 }

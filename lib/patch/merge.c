@@ -36,11 +36,11 @@ enum outcome {
 static const char *const reasons[OUTCOME_COUNT] = {
 	[DROP_BROKEN] = "empty, relative to the working directory, or a damaged $ORIGIN",
 	[DROP_BUILD] = "only the build machine has such a directory",
-	[DROP_MOVED] = "an entry relative to $ORIGIN takes its place",
-	[DROP_FORMER] = "part of the former profile",
-	[DROP_REPLACED] = "the profile leads to ROCm in its place",
-	[DROP_WRONG_DEPTH] = "ROCm is not there for a file at this depth",
-	[DROP_DEVEL] = "the devel wheel would give second copies of ROCm's libraries",
+	[DROP_MOVED] = "it is replaced by an entry relative to $ORIGIN",
+	[DROP_FORMER] = "it belongs to the previous profile",
+	[DROP_REPLACED] = "the profile's entries find ROCm instead",
+	[DROP_WRONG_DEPTH] = "it has the wrong number of '..' for the file's depth",
+	[DROP_DEVEL] = "the devel wheel would load second copies of ROCm's libraries",
 	[DROP_UNUSED] = "the file is not known to need a library from there",
 };
 

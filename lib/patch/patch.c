@@ -116,10 +116,11 @@ static void note_doubtful(therock_ctx *ctx, const char *entry)
 	const enum therock_runpath_kind kind = therock_runpath_kind(entry);
 
 	if (kind == THEROCK_RUNPATH_MANGLED)
-		therock_log(ctx, THEROCK_LOG_NOTE,
-			    "the entry '%s' looks like what a shell or make leaves of $ORIGIN\n"
-			    "  put it in single quotes, and in a Makefile write $$ORIGIN",
-			    entry);
+		therock_log(
+			ctx, THEROCK_LOG_NOTE,
+			"the entry '%s' looks like $ORIGIN after a shell or make has expanded it\n"
+			"  put it in single quotes, and in a Makefile write $$ORIGIN",
+			entry);
 	else if (kind == THEROCK_RUNPATH_UNSAFE)
 		therock_log(ctx, THEROCK_LOG_NOTE,
 			    "the entry '%s' loads libraries from the user's working directory\n"
@@ -158,7 +159,7 @@ static therock_status replace(therock_ctx *ctx, const struct therock_rewrite *fi
 	TRY(therock_patch_copy_attributes(ctx, name, file->elf.fd, status, output.fd));
 	TRY(therock_output_commit(ctx, &output));
 	if (status->st_nlink > 1)
-		therock_log(ctx, THEROCK_LOG_NOTE, "%s: its %lu other hard link%s the old list",
+		therock_log(ctx, THEROCK_LOG_NOTE, "%s: its %lu other hard link%s the old RUNPATH",
 			    name, (unsigned long)status->st_nlink - 1,
 			    status->st_nlink == 2 ? " keeps" : "s keep");
 	return THEROCK_OK;

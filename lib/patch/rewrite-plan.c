@@ -15,17 +15,17 @@ static therock_status choose_list(therock_ctx *ctx, struct therock_rewrite *rewr
 		if (strchr(entry, ':'))
 			return FAIL(
 				ctx, THEROCK_E_INVALID,
-				"the entry '%s' has a colon, which separates the entries of a list",
+				"the entry '%s' has a colon, but a colon separates the entries of a RUNPATH",
 				entry);
 	if (entries->count > THEROCK_MAX_ENTRIES)
 		return FAIL(
 			ctx, THEROCK_E_LIMIT,
-			"cannot patch %s: the list would have more than the limit of %d entries",
+			"cannot patch %s: the search list would have more than the limit of %d entries",
 			rewrite->elf.name, THEROCK_MAX_ENTRIES);
 	TRY(therock_list_join(ctx, entries, ":", &rewrite->list));
 	if (strlen(rewrite->list) > THEROCK_REWRITE_MAX_LIST)
 		return FAIL(ctx, THEROCK_E_LIMIT,
-			    "cannot patch %s: the list is longer than the limit of %zu KiB",
+			    "cannot patch %s: the search list is longer than the limit of %zu KiB",
 			    rewrite->elf.name, THEROCK_REWRITE_MAX_LIST / KIB);
 	rewrite->tag = dtags == THEROCK_DTAGS_RPATH ? DT_RPATH : dtags ? DT_RUNPATH : old_tag;
 	if (*rewrite->list)
@@ -102,7 +102,8 @@ therock_status therock_rewrite_plan(therock_ctx *ctx, struct therock_rewrite *re
 		!lists && links->segment->p_filesz <
 				  (links->count + 2) * therock_rewrite_sizeof(rewrite, ELF_T_DYN);
 	if (rewrite->elf.header.e_machine == EM_MIPS && therock_elf_tag(links, DT_MIPS_RLD_MAP_REL))
-		return FAIL_UNSAFE(ctx, rewrite, "it is a MIPS program, whose tags cannot move");
+		return FAIL_UNSAFE(ctx, rewrite,
+				   "it is a MIPS program, whose dynamic section cannot be moved");
 	TRY(therock_rewrite_place_list(ctx, rewrite, &strings_size));
 	if (strings_size == links->strings_size && !grow_dynamic)
 		return THEROCK_OK;

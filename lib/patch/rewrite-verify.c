@@ -11,11 +11,11 @@ struct pair {
 	const struct therock_rewrite *new;
 };
 
-#define EXPECT(pair, condition, part)                                                       \
-	do {                                                                                \
-		if (!(condition))                                                           \
-			return FAIL_UNSAFE((pair)->ctx, (pair)->old,                        \
-					   "the result would not keep its " part " whole"); \
+#define EXPECT(pair, condition, part)                                                        \
+	do {                                                                                 \
+		if (!(condition))                                                            \
+			return FAIL_UNSAFE((pair)->ctx, (pair)->old,                         \
+					   "the result would not keep its " part " intact"); \
 	} while (0)
 
 /* Compares what the two files load at their addresses. */

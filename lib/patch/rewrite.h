@@ -81,11 +81,10 @@ therock_status therock_rewrite_write(therock_ctx *ctx, const struct therock_rewr
 
 /* The rest is for the files of the rewriter. */
 
-#define FAIL_UNSAFE(ctx, rewrite, cause)                                                       \
-	FAIL(ctx, THEROCK_E_UNSUPPORTED,                                                       \
-	     "cannot patch %s safely: %s\n  link it with the list; 'therock-config --rpaths' " \
-	     "gives "                                                                          \
-	     "the flags",                                                                      \
+#define FAIL_UNSAFE(ctx, rewrite, cause)                                                    \
+	FAIL(ctx, THEROCK_E_UNSUPPORTED,                                                    \
+	     "cannot patch %s safely: %s\n  link it again with the RUNPATH that you need; " \
+	     "'therock-config --rpaths' prints the flags",                                  \
 	     (rewrite)->elf.name, cause)
 
 /* The size in this file of an ELF_T_PHDR, an ELF_T_DYN and so on. */

@@ -15,7 +15,7 @@ therock_status therock_amend_version(therock_ctx *ctx, const therock_wheel *whee
 		return FAIL(
 			ctx, THEROCK_E_FORMAT,
 			"%s has no version: its name is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl\n"
-			"  give it back the name that it was built with",
+			"  restore the file name that it was built with",
 			wheel->path);
 
 	const therock_status status =

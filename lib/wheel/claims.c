@@ -48,7 +48,7 @@ static therock_status check_versions(therock_ctx *ctx, const struct therock_need
 	TRY(therock_needs_true_tag(ctx, needs, *tag, &true_tag));
 	therock_log(ctx, THEROCK_LOG_NOTE,
 		    "%s needs %s, which the tag %s does not allow\n"
-		    "  give the true tag, --platform-tag=%s, or build on an older system",
+		    "  use the correct tag, --platform-tag=%s, or build on an older system",
 		    need->member, need->version ? need->version : need->library, platform,
 		    true_tag);
 	return THEROCK_OK;
@@ -149,7 +149,7 @@ static void check_release(therock_ctx *ctx, const struct therock_needs *needs,
 		return;
 	therock_log(ctx, THEROCK_LOG_NOTE,
 		    "%s needs %s%s%s, which %s %s does not have\n"
-		    "  give the true version, --platform-version=%lu%s%.0lu",
+		    "  use the correct version, --platform-version=%lu%s%.0lu",
 		    worst->member, newest.minor ? worst->version : "", newest.minor ? " of " : "",
 		    worst->library, packing->gpu_platform, packing->platform_version, newest.major,
 		    newest.minor ? "." : "", newest.minor);

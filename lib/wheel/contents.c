@@ -78,7 +78,7 @@ therock_status therock_contents_check_name(therock_ctx *ctx,
 			    contents->origin, name, THEROCK_WHEEL_MAX_NAME);
 	if (leaves_tree(name))
 		return FAIL(ctx, THEROCK_E_FORMAT,
-			    "%s: the name '%s' leaves the tree\n"
+			    "%s: the name '%s' points outside the install directory\n"
 			    "  do not install this wheel; a name must be relative, with no '..'",
 			    contents->origin, name);
 	return THEROCK_OK;

@@ -84,7 +84,7 @@ therock_status therock_unpack(therock_ctx *ctx, const char *path, struct therock
 		if (!matters(therock_wheel_get(unpacked->wheel, i)))
 			continue;
 		if (is_interrupted(&unpacked->held))
-			return FAIL(ctx, THEROCK_E_CANCELLED, "a signal stopped the work on %s",
+			return FAIL(ctx, THEROCK_E_CANCELLED, "a signal interrupted the work on %s",
 				    path);
 		TRY(therock_sprintf(ctx, &name, "%s/%zu", unpacked->dir, i));
 		TRY(therock_wheel_extract(ctx, unpacked->wheel, i, name));

@@ -122,7 +122,7 @@ static therock_status make_policy(therock_ctx *ctx, struct job *job)
 		    : therock_strdup(ctx, &job->tag_name, wheel->id.platform));
 	TRY(therock_sprintf(
 		ctx, &job->tag_fix,
-		"build on an older system, or give the wheel its true tag: python -m wheel tags --platform-tag=%s WHEEL",
+		"build on an older system, or correct the wheel's tag: python -m wheel tags --platform-tag=%s WHEEL",
 		true_tag));
 	job->policy = (struct therock_policy){ job->tag_name, job->tag_fix, tag_has_library,
 					       tag_has_version, &job->tag };

@@ -87,7 +87,7 @@ static therock_status make_python(therock_ctx *ctx, const struct therock_wheel_n
 						  : "--no-abi");
 	if (naming->abi3 && !naming->python)
 		return FAIL(ctx, THEROCK_E_INVALID,
-			    "an abi3 wheel needs the oldest Python that it serves\n"
+			    "an abi3 wheel needs the oldest Python that it supports\n"
 			    "  give --python-version=3.M, as in Py_LIMITED_API");
 	if (naming->no_abi || naming->pure) {
 		if (naming->free_threaded)
@@ -99,7 +99,7 @@ static therock_status make_python(therock_ctx *ctx, const struct therock_wheel_n
 	}
 	if (!naming->python)
 		return FAIL(ctx, THEROCK_E_INVALID,
-			    "the wheel's Python is needed\n"
+			    "the wheel's Python version is needed\n"
 			    "  give --python-version=3.M, or else --no-abi or --pure");
 	if (naming->free_threaded && minor < FIRST_FREE_THREADED_MINOR)
 		return FAIL(ctx, THEROCK_E_INVALID,

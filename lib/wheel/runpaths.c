@@ -65,7 +65,7 @@ static therock_status check_added(therock_ctx *ctx, const char *entry)
 		return THEROCK_OK;
 	return FAIL(
 		ctx, THEROCK_E_INVALID,
-		"cannot add the entry '%s': it is empty, relative, or what a shell left of $ORIGIN\n"
+		"cannot add the entry '%s': it is empty or relative, or a shell has expanded its $ORIGIN\n"
 		"  start it with /, $ORIGIN/ or " THEROCK_WHEEL_SITE_TOKEN
 		"/, and put it in single quotes",
 		entry);
@@ -78,7 +78,7 @@ therock_status therock_runpaths_check(therock_ctx *ctx, const struct therock_whe
 	if (writing->rpath->depths || writing->rpath->for_path)
 		return FAIL(
 			ctx, THEROCK_E_INVALID,
-			"a depth cannot be given for a wheel: each file gets the list for its own depth");
+			"a depth cannot be given for a wheel: each file gets the RUNPATH for its own depth");
 	for (const char *const *entry = writing->added; entry && *entry; entry++)
 		TRY(check_added(ctx, *entry));
 	return therock_rpath_entries(ctx, writing->rpath, &entries);

@@ -152,7 +152,7 @@ therock_status therock_stage_read(therock_ctx *ctx, const struct therock_wheel_i
 	if (!contents->count)
 		return FAIL(
 			ctx, THEROCK_E_NOT_FOUND,
-			"%s holds no files\n  put there the files that are to be installed in site-packages",
+			"%s holds no files\n  it must hold the files to install in site-packages",
 			contents->origin);
 	return THEROCK_OK;
 }

@@ -9,7 +9,7 @@
 #define FIX_REBUILD "build the wheel again"
 #define FIX_RECORD "'therock wheel repair' writes a correct RECORD"
 #define FIX_NAME \
-	"give the file its old name again; to change a wheel's tags, use 'python -m wheel tags'"
+	"restore the original file name; to change a wheel's tags, use 'python -m wheel tags'"
 
 /* Some writers leave base64's padding on. */
 static bool same_hash(const char *recorded, const char *actual)
@@ -35,7 +35,7 @@ static therock_status compare_row(therock_ctx *ctx, const struct therock_wheel_e
 	if (!same_hash(row->hash, entry->hash))
 		return therock_complain(
 			ctx, reporter, THEROCK_WHEEL_ALTERED, name,
-			FIX_REBUILD "; to edit one, use 'python -m wheel unpack' and 'pack'",
+			FIX_REBUILD "; to edit a wheel, use 'python -m wheel unpack' and 'pack'",
 			"%s has a bad checksum: its hash is not the one in RECORD", name);
 	if (*row->size &&
 	    !(therock_parse_number(row->size, UINT64_MAX, &size) && size == entry->member.size))
@@ -175,7 +175,7 @@ therock_status therock_wheel_verify(therock_ctx *ctx, therock_wheel *wheel,
 	TRY(therock_wheel_verify_record(ctx, wheel, &reporter));
 	if (!wheel->id.name)
 		return therock_complain(ctx, &reporter, THEROCK_WHEEL_BAD_TAG, NULL,
-					"give it back the name that it was built with",
+					"restore the file name that it was built with",
 					"%s is not NAME-VERSION-PYTHON-ABI-PLATFORM.whl, so it has "
 					"no tags",
 					therock_path_base(wheel->path));

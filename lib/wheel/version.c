@@ -160,7 +160,7 @@ therock_status therock_version_add_suffix(therock_ctx *ctx, const char *version,
 		return status;
 	if (status != THEROCK_OK || is_digit(*suffix) || *suffix == '!')
 		return FAIL(ctx, THEROCK_E_INVALID,
-			    "'%s' is not the end of a version (PEP 440)\n"
+			    "'%s' is not a valid version suffix (PEP 440)\n"
 			    "  write it like .dev20260105, rc1 or +rocm7.1",
 			    suffix);
 

@@ -20,7 +20,7 @@ extension() {
 	extension "$SITE/a/b/it's/ext.so" $HIP
 	healthy "$SITE/a/ext.so"
 	finds missing-library "$SITE/a/b/it's/ext.so"
-	has "$said" "$PWD/$SITE/_rocm_sdk_core/lib has it: the list does not reach it from the file's depth"
+	has "$said" "$PWD/$SITE/_rocm_sdk_core/lib has it: the RUNPATH has the wrong number of '..' for the file's depth"
 	has "$said" '$ORIGIN/../../../_rocm_sdk_core/lib'
 	apply_fix
 	healthy "$SITE/a/b/it's/ext.so"
@@ -33,7 +33,7 @@ extension() {
 	has "$said" 'the file has no RUNPATH'
 	needing "$SITE/a/ext.so" $HIP -rpath '$ORIGIN:$ORIGIN/../_rocm_sdk_libraries/lib'
 	finds missing-library "$SITE/a/ext.so"
-	has "$said" 'the list has no entry for that directory'
+	has "$said" 'the RUNPATH has no entry for that directory'
 	apply_fix
 	loads "$SITE/a/ext.so"
 }
@@ -100,7 +100,7 @@ extension() {
 	finds missing-library "$SITE/a/sysdeps.so"
 	has "$said" 'keeps its own dependencies in rocm_sysdeps/lib'
 	finds missing-library "$SITE/a/family.so"
-	has "$said" "_rocm_sdk_libraries_gfx125X_dcgpu/lib has it: the list does not reach that GPU family"
+	has "$said" "_rocm_sdk_libraries_gfx125X_dcgpu/lib has it: the RUNPATH has no entry for that GPU family"
 	finds missing-library "${SITE/lib/lib64}/a/split.so"
 	has "$said" 'split between lib and lib64'
 	has "$said" '$ORIGIN/../../../../lib/python3.12/site-packages/_rocm_sdk_core/lib'

@@ -72,7 +72,7 @@ against_ldso() {
 	mkdir -p site/_rocm_sdk_core/lib
 	run -1 therock check site/pkg/ext.so
 	has "$output" "searched RUNPATH of ext.so: $PWD/site/_rocm_sdk_core/lib"
-	has "$output" '(no other of the 79 directories exists)'
+	has "$output" '(the rest of the 79 directories do not exist)'
 	((${#lines[@]} < 12))
 }
 

@@ -22,7 +22,7 @@ refuses() {
 
 	using ext.so g new/libv.so.1 -rpath '$ORIGIN/new'
 	LD_LIBRARY_PATH=$PWD/old finds missing-version ext.so
-	has "$said" "(from LD_LIBRARY_PATH) has versions up to V_1.9; $PWD/new/libv.so.1 would serve"
+	has "$said" "(from LD_LIBRARY_PATH) has versions up to V_1.9; another copy, $PWD/new/libv.so.1, has what is needed"
 	has "$said" "take $PWD/old out of LD_LIBRARY_PATH"
 	loads ext.so
 	eval "LD_LIBRARY_PATH=$PWD/old $(fix_setting LD_PRELOAD) loads ext.so"
@@ -47,7 +47,7 @@ refuses() {
 	needing ext.so 'libv.so.1 libdep.so' -rpath '$ORIGIN/old:$ORIGIN/dep'
 	refuses ext.so "version \`V_2"
 	finds missing-version ext.so
-	has "$said" "$PWD/env/libv.so.1 would serve"
+	has "$said" "$PWD/env/libv.so.1, has what is needed"
 	eval "$(fix_setting LD_PRELOAD) loads ext.so"
 }
 
@@ -110,7 +110,7 @@ python_in() {
 	using app/ext.so future app/libc.so.6
 	finds missing-version app/ext.so
 	has "$said" 'whose glibc is as old'
-	lacks "$said" 'would serve'
+	lacks "$said" 'another copy'
 }
 
 @test "missing-symbol: in the file or in its libraries, but not a weak or an unused one" {
@@ -121,7 +121,7 @@ python_in() {
 	refuses ext.so 'undefined symbol: g'
 	finds missing-symbol ext.so
 	has "$said" "libmid.so needs the symbol g, which no loaded library defines; it is expected in $PWD/old/libdep.so"
-	has "$said" "$PWD/new/libdep.so would serve"
+	has "$said" "$PWD/new/libdep.so, has what is needed"
 	eval "$(fix_setting LD_PRELOAD) loads ext.so"
 	healthy --preload=new/libdep.so ext.so
 	compiled ext.so '__attribute__((weak)) void gone(void); void *p = gone;' -u unused

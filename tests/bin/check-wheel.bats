@@ -48,7 +48,7 @@ opt-rocm /opt/rocm/lib/librocblas.so.4"
 	extension top.so $HIP
 	zip_tree
 	LD_LIBRARY_PATH=/usr/lib finds 'missing-library missing-library' --sysroot=root "$wheel"
-	has "$said" "the list does not reach it from the file's depth"
+	has "$said" "the RUNPATH has the wrong number of '..' for the file's depth"
 	has "$said" "therock wheel repair"
 	has "$said" '$ORIGIN/../../../_rocm_sdk_core/lib'
 	has "$said" '$ORIGIN/_rocm_sdk_core/lib'

@@ -34,7 +34,7 @@ codes() {
 	need_conda_rocm
 	mkdir other && place /usr/lib/*/libamdhip64.so other/libamdhip64.so.0
 	run -0 env ROCM_PATH=/usr HIP_PATH=absent CONDA_PREFIX="$TEST_CONDA_ROCM" LD_LIBRARY_PATH=other therock doctor
-	has "$output" "CONDA_PREFIX leads to $TEST_CONDA_ROCM, but ROCM_PATH chose /usr"
+	has "$output" "CONDA_PREFIX points to $TEST_CONDA_ROCM, but ROCM_PATH chose /usr"
 	has "$output" "HIP_PATH names absent"
 	has "$output" "LD_LIBRARY_PATH leads to other/libamdhip64.so.0"
 }
@@ -110,12 +110,12 @@ teardown() {
 	export THEROCK_CACHE_REMOTE=redis+unix://:secret@$PWD/socket
 	run -1 therock doctor --sysroot=root
 	[[ $output != *'built without'* ]] || missing hiredis
-	has "$output" 'it cannot be used'
+	has "$output" ': cannot be used'
 	lacks "$output" secret
 	same "$(codes --sysroot=root)" 'no-remote-cache no-rocm'
 	redis-server --port 0 --unixsocket socket --requirepass secret --save '' >log 3>&- &
 	server=$!
 	timeout 30 sh -c 'until [ -S socket ]; do sleep 0.05; done'
-	has "$(ask .remote_cache doctor --sysroot=root)" "$PWD/socket: it answers"
+	has "$(ask .remote_cache doctor --sysroot=root)" "$PWD/socket: reachable"
 	same "$(codes --sysroot=root)" no-rocm
 }

@@ -200,7 +200,7 @@ unchanged() {
 	ln -s libx.so.1 libx.so
 	ln libx.so.1 other
 	run -0 therock patch --set=/b libx.so
-	has "$output" "1 other hard link keeps the old list"
+	has "$output" "1 other hard link keeps the old RUNPATH"
 	same "$(readlink libx.so)" libx.so.1
 	same "$(list_of libx.so.1) $(list_of other)" "/b /a"
 }

@@ -101,7 +101,7 @@ Text'
 		1.0rc1 .post1 1.0rc1.post1
 	EOF
 	refused 1 "cannot follow the version 1.0rc1" therock wheel repair --version-suffix=a1 demo-1.0rc1-*
-	refused 2 "not the end of a version" therock wheel repair --version-suffix=/x demo-1.0rc1-*
+	refused 2 "not a valid version suffix" therock wheel repair --version-suffix=/x demo-1.0rc1-*
 }
 
 @test "a packed release with a suffix is no longer a release" {

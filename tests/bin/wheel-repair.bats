@@ -118,7 +118,7 @@ listing() {
 	same "$(jq -c '.wheels[0].dropped' <<<"$output")" \
 		'[{"member":"demo/ext.so","entries":["/tmp/build","$ORIGIN/../../_rocm_sdk_core/lib"]}]'
 	has "$stderr" "demo/ext.so: dropped '/tmp/build' (only the build machine"
-	has "$stderr" "ROCm is not there for a file at this depth"
+	has "$stderr" "it has the wrong number of '..' for the file's depth"
 	loads_in site "wheelhouse/$WHEEL" demo/ext.so
 }
 
@@ -249,7 +249,7 @@ listing() {
 		rejected duplicate "extra=$name"
 	done
 	for name in ../up demo/../../up /absolute '..\up' C:/drive ../directory/; do
-		rejected "leaves the tree" "extra=$name"
+		rejected "points outside the install directory" "extra=$name"
 	done
 	rejected "pip cannot install" extra=demo-1.0.data/odd/file
 	rejected "exactly one .dist-info" extra=other-1.dist-info/WHEEL
