@@ -70,6 +70,16 @@ static bool may_misnumber_macros(const struct therock_situation *situation,
 	       (cites_command_line(reply) || cites_command_line(pch));
 }
 
+/* A header keeps only some identifiers, and clang may then find a spelling that it would not. */
+static bool may_suggest_otherwise(const struct therock_situation *situation,
+				  struct therock_span reply)
+{
+	const char *const log = therock_record_text(reply, THEROCK_TAG_LOG);
+
+	return therock_program_is_verbatim(situation->use.program) && log &&
+	       strstr(log, "; did you mean '");
+}
+
 therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock_choice *choice,
 				     const struct therock_situation *situation,
 				     struct therock_span reply)
@@ -84,7 +94,8 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 		therock_doubt_crash(doubt, choice, false);
 		return THEROCK_OK;
 	}
-	if (may_misnumber_macros(situation, reply, body)) {
+	if (may_misnumber_macros(situation, reply, body) ||
+	    may_suggest_otherwise(situation, reply)) {
 		*doubt = (struct therock_doubt){ .pch = TAKE(choice->pch) };
 		return THEROCK_OK;
 	}
