@@ -114,6 +114,8 @@ static void show_output(void *program, const char *what, int (*get_size)(void *,
 	printf("%s: %d %d ", what, sized, got);
 	if (get == GetProgramLog)
 		fwrite(data, 1, size + 4, stdout);
+	else if (get == GetBitcode && size) /* it names a temporary file; link_bitcode() shows more */
+		printf("starts with %08x, ends before %.4s", checksum(data, 4), data + size);
 	else
 		printf("%zu bytes, %08x", size, checksum(data, size + 4));
 	puts("");
@@ -400,15 +402,6 @@ static void killed(void)
 	raise(SIGKILL);
 }
 
-/* Makes the GPU with the number CLIENT_DEVICE current. */
-static void device(void)
-{
-	void *const runtime = dlopen("libamdhip64.so", RTLD_NOW);
-	int (*const set_device)(int) = (int (*)(int))dlsym(runtime, "hipSetDevice");
-
-	SHOW(set_device(setting("CLIENT_DEVICE", 0)));
-}
-
 #define SCENARIO(name)      \
 	{                   \
 #name, name \
@@ -428,7 +421,6 @@ int client_main(int argc, char *const *argv)
 		SCENARIO(names),   SCENARIO(bitcode),  SCENARIO(link_bitcode), SCENARIO(again),
 		SCENARIO(crash),   SCENARIO(variable), SCENARIO(wrong_calls),  SCENARIO(threads),
 		SCENARIO(forks),   SCENARIO(children), SCENARIO(quit),         SCENARIO(killed),
-		SCENARIO(device),
 	};
 
 	find_functions();

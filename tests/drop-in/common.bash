@@ -40,9 +40,12 @@ any_hiprtc() {
 	export THEROCK_CACHE_DIR=$BATS_FILE_TMPDIR/cache
 }
 
-# Takes out the directory that comgr makes for each compile.
+# Takes out what differs between two runs of hipRTC: the directory that comgr makes for each compile,
+# and before ROCm 7 the order of several name expressions in the code, which follows their addresses.
 steady() {
-	sed -E 's,/[^ "]*/comgr-[^/]*/,COMGR/,g; s/CompileSource[[:alnum:]]{6}/CompileSource/g'
+	local order='/^== names/,/^Destroy/s/^(code: .* bytes), .*/\1/'
+	[[ -z ${TEST_IN_ROCM7-} ]] || order=
+	sed -E 's,/[^ "]*/comgr-[^/]*/,COMGR/,g; s/CompileSource[[:alnum:]]{6}/CompileSource/g;'"$order"
 }
 
 # alone COMMAND...: its output without the drop-in goes to the file "alone".

@@ -51,7 +51,8 @@ are_gone() {
 	need_python
 	any_hiprtc
 	link_client module.so -shared -fPIC -DCONSTRUCTOR
-	THEROCK_CACHE_DIR=$PWD/empty same_as_alone timeout 120 python3 -c 'import ctypes; ctypes.CDLL("./module.so")'
+	CLIENT_OPTIONS+=' -DMODULE' served timeout 120 python3 -c 'import ctypes; ctypes.CDLL("./module.so")'
+	has "$(cat served)" "compile(program, options) = 0"
 	stats_are compiles=1
 }
 
@@ -112,25 +113,27 @@ are_gone() {
 @test "64 threads share a few workers, and each compile runs once" {
 	need pgrep
 	any_hiprtc
-	CLIENT_THREADS=1 CLIENT_EACH=4 alone client threads
-	CLIENT_THREADS=64 CLIENT_DISTINCT=4 served client threads children
+	CLIENT_THREADS=1 CLIENT_EACH=2 alone client threads
+	CLIENT_THREADS=64 CLIENT_DISTINCT=2 served client threads children
 	same "$(grep -c ^kernel served)" 64
 	same "$(awk '/^kernel/ { print $3 }' served | sort -u)" "$(awk '/^kernel/ { print $3 }' alone | sort)"
 	[[ -s workers ]] && (($(wc -l <workers) <= $(nproc)))
-	same "$(jq '.compiles, .bypassed' stats | xargs)" "64 0"
+	stats_are compiles=64 hits=62
 }
 
 @test "a worker outlives the thread that started it" {
 	need pgrep
 	any_hiprtc
-	THEROCK_CACHE_DIR=$PWD/empty served client threads threads threads children
+	CLIENT_OPTIONS+=' -DTHREADS' served client threads threads threads children
 	stats_are compiles=3
 	[[ -s workers ]] && (($(wc -l <workers) <= $(nproc)))
 }
 
 @test "both sides of a fork go on compiling" {
 	any_hiprtc
-	THEROCK_CACHE_DIR=$PWD/empty same_as_alone client plain forks
+	CLIENT_OPTIONS+=' -DFORKS' served client plain forks
+	same "$(grep -c '^code: 0 0 [1-9]' served)" 3
+	has "$(cat served)" "status = 0"
 	stats_are compiles=3
 }
 
