@@ -383,6 +383,14 @@ extension() {
 	has "$said" 'unset ROCBLAS_TENSILE_LIBPATH'
 }
 
+@test "the JSON has the same findings as the text" {
+	needing ext.so libgone.so -rpath /tmp/gone/build
+	finds 'missing-library build-path' ext.so
+	run -1 therock check --json ext.so
+	same "$(jq -r '.files[].findings[] | "\(.severity): \(.message) -> \(.fix)"' <<<"$output")" "$said"
+	same "$(jq -c '[.files[].findings[].code]' <<<"$output")" '["missing-library","build-path"]'
+}
+
 @test "--ignore drops findings by their codes" {
 	needing ext.so libgone.so -rpath lib:/tmp/gone
 	finds build-path --ignore=unsafe-path,Missing-Library ext.so

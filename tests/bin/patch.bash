@@ -11,7 +11,15 @@ long_list() {
 
 # sources: dep/libdep.so, and a user of it whose 64 MB of .bss must still be zero once loaded.
 sources() {
-	mkdir -p dep
+	local made=$BATS_FILE_TMPDIR/sources
+	if [[ ! -e $made/load ]]; then
+		mkdir -p "$made/dep"
+		(cd "$made" && make_sources)
+	fi
+	cp -r "$made"/* .
+}
+
+make_sources() {
 	echo 'int dep(void) { return 40; }' >dep.c
 	cc -shared -fPIC dep.c -o dep/libdep.so
 	cat >user.c <<-'EOF'
@@ -66,14 +74,15 @@ readable() {
 
 # survives FILE [OUTPUT]: it runs, and so does what each strip makes of it.
 survives() {
-	local strip
+	local strip list
+	list=$(search_list "$1")
 	readable "$1"
 	runs "$@"
 	for strip in strip llvm-strip eu-strip; do
 		echo "$strip $1"
 		silent "$strip" -o "stripped-$1" "$1"
 		runs "stripped-$1" "${@:2}"
-		same "$(search_list "stripped-$1")" "$(search_list "$1")"
+		same "$(search_list "stripped-$1")" "$list"
 	done
 }
 

@@ -31,12 +31,12 @@ rejected() {
 	silent ls -A "$TMPDIR"
 }
 
-# listing COUNT: a wheel whose directory has that many members.
+# listing COUNT [NAME-LENGTH]: a wheel whose directory has that many members.
 listing() {
-	"$PYTHON" - "$WHEEL" "$1" <<-'EOF'
+	"$PYTHON" -S - "$WHEEL" "$1" "${2:-1}" <<-'EOF'
 		import sys, zipfile
 		with zipfile.ZipFile(sys.argv[1], "w") as archive:
-		    archive.writestr("m", b"")
+		    archive.writestr("m" * int(sys.argv[3]), b"")
 		    archive.filelist *= int(sys.argv[2])
 	EOF
 }
@@ -272,7 +272,7 @@ listing() {
 	rejected "limit of 1024 bytes" "extra=$(printf 'n%.0s' {1..1025})"
 	listing 100001
 	rejected "limit of 100000 files"
-	listing 400000
+	listing 20000 1000
 	rejected "list of members is larger than the limit"
 }
 

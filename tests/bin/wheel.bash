@@ -8,16 +8,21 @@ PLATFORM=linux_$(uname -m)
 WHEEL=demo-1.0-py3-none-$PLATFORM.whl
 
 need_python() {
+	local found="$BATS_FILE_TMPDIR/found $*"
+	[[ ! -e $found ]] || return 0
 	need "$PYTHON"
 	"$PYTHON" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' \
-		"$@" || missing "one of the Python modules $*"
+		"$@" || missing "one of the Python modules $*" || return
+	: >"$found"
 }
 
 # binary FILE LIST [NEEDED-FILE...]: a library that needs those, with LIST as its RUNPATH.
 binary() {
+	local object=$BATS_FILE_TMPDIR/f.o
+	[[ -e $object ]] || echo 'int f(void) { return 1; }' | cc -fPIC -c -o "$object" -xc -
 	mkdir -p "$(dirname "$1")"
-	echo 'int f(void) { return 1; }' | cc -shared -fPIC -o "$1" "-Wl,-soname,${1##*/}" \
-		-Wl,--no-as-needed "${@:3}" "-Wl,${TAG:---enable-new-dtags}" ${2:+"-Wl,-rpath,$2"} -xc -
+	cc -shared -o "$1" "-Wl,-soname,${1##*/}" -Wl,--no-as-needed "${@:3}" \
+		"-Wl,${TAG:---enable-new-dtags}" ${2:+"-Wl,-rpath,$2"} "$object"
 }
 
 # The name alone makes a library ROCm's, so most tests need no ROCm.
@@ -31,7 +36,7 @@ pack() {
 }
 
 make_wheel() {
-	"$PYTHON" "$TEST_SOURCE/tests/wheel/make-wheel.py" "$@"
+	"$PYTHON" -S "$TEST_SOURCE/tests/wheel/make-wheel.py" "$@"
 }
 
 # unpack WHEEL: into the directory "unpacked", by the reference tool, which tests RECORD.
@@ -43,8 +48,8 @@ unpack() {
 
 # loads_in SITE WHEEL MEMBER: the real loader loads the member, once the wheel is unpacked in SITE.
 loads_in() {
-	"$PYTHON" -m zipfile -e "$2" "$1"
-	"$PYTHON" -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$PWD/$1/$3"
+	"$PYTHON" -S -m zipfile -e "$2" "$1"
+	"$PYTHON" -S -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$PWD/$1/$3"
 }
 
 # Puts auditwheel, patchelf and a python with a recent "wheel" first on PATH.
@@ -55,7 +60,7 @@ need_auditwheel() {
 
 # members WHEEL EXPRESSION: a line for each member m, a zipfile.ZipInfo.
 members() {
-	"$PYTHON" -c "import sys, zipfile
+	"$PYTHON" -S -c "import sys, zipfile
 for m in zipfile.ZipFile(sys.argv[1]).infolist(): print($2)" "$1"
 }
 

@@ -1,5 +1,4 @@
 # Small binaries made by the real tools, and questions about reports.
-# shellcheck disable=SC2154 # bats sets output and stderr
 # shellcheck disable=SC2016 # $ORIGIN is for the loader
 
 setup() {
@@ -82,7 +81,7 @@ code_object() {
 # python CODE [ARGUMENT]...: with tiny_elf as elf, and the functions of gpu_files.
 python() {
 	need /usr/bin/python3
-	PYTHONPATH=$TEST_SOURCE/tests/elf:$TEST_SOURCE/tests/gpu /usr/bin/python3 -B -c \
+	PYTHONPATH=$TEST_SOURCE/tests/elf:$TEST_SOURCE/tests/gpu /usr/bin/python3 -BS -c \
 		"import sys, tiny_elf as elf; from gpu_files import *"$'\n'"$1" "${@:2}"
 }
 
@@ -115,12 +114,15 @@ ask() {
 }
 
 # finds CODES ARGUMENT...: check gives exactly these codes, each with a fix. Sets said to their text.
+# It reads the text and not the JSON, since jq takes ten times as long to start as check does to run.
 finds() {
-	run --separate-stderr therock check --json "${@:2}"
-	said=$(jq -r '.files[].findings[] | "\(.severity): \(.message) -> \(.fix)"' <<<"$output")
-	same "$(jq -r '[.files[].findings[] | select(.fix != "").code] | join(" ")' \
-		<<<"$output")" "$1" || fail "$said" "$stderr"
-	if [[ $said == error:* || $said == *$'\n'error:* ]]; then same "$status" 1; else same "$status" 0; fi
+	local finding='^.*: (error|warning): (.*) \[([a-z-]+)\]\n    fix: (.+)$'
+	local status=0 printed
+	printed=$(therock check -q "${@:2}" 2>"$BATS_TEST_TMPDIR/.stderr") || status=$?
+	stderr=$(<"$BATS_TEST_TMPDIR/.stderr")
+	said=$(sed -E "N; s/$finding/\1: \2 -> \4/" <<<"$printed")
+	same "$(sed -E "N; s/$finding/\3/" <<<"$printed" | paste -sd' ')" "$1" || fail "$said" "$stderr"
+	if [[ $said == error:* || $said == *$'\n'error:* ]]; then same $status 1; else same $status 0; fi || fail "$stderr"
 }
 
 healthy() {

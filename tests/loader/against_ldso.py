@@ -41,12 +41,13 @@ def trace(command, env, cwd="/", root=""):
     """What ld.so loads, in order, and what it misses. None if it gives up."""
 
     def enter():
-        if root:
-            os.chroot(root)
+        os.chroot(root)
         os.chdir(cwd)
 
     env = {**env, "LD_TRACE_LOADED_OBJECTS": "1"}
-    result = subprocess.run(command, env=env, preexec_fn=enter, capture_output=True, text=True)
+    # preexec_fn costs a full fork of this process.
+    where = {"preexec_fn": enter} if root else {"cwd": cwd}
+    result = subprocess.run(command, env=env, capture_output=True, text=True, **where)
     if result.returncode:
         assert "error while loading" in result.stderr, result
         return None
@@ -232,6 +233,7 @@ def check_layouts(count):
         env = layout.environment()
         real = trace([path] if program else [LOADER, path], env, top)
         compare(report(["check", path], env=env, cwd=top)[0], real, f"{path} {env}")
+        shutil.rmtree(top)
     wanted = {"rpath", "runpath", "LD_LIBRARY_PATH", "path", "missing", "refused"}
     assert wanted <= set(seen), seen
 
@@ -255,6 +257,7 @@ def check_roots(count):
         real = trace([LOADER, path], env, root=root)
         file = report(["check", f"--sysroot={root}", root + path], env=env, cwd=root)[0]
         compare(file, real, f"{root}{path} {env}")
+        shutil.rmtree(root)
     assert {"ld.so.cache", "default"} <= set(seen), seen
 
 
