@@ -21,7 +21,7 @@ empty_caches() {
 
 # The time of the plans alone, without the start of HIP.
 plans() {
-	wall=$("$@" ./fft)
+	wall=$("$@" ./fft 8 64 100 256 360 1000 1024 4096 2>fft.log) || { cat fft.log >&2 && exit 2; }
 	cpu=0
 }
 
@@ -39,7 +39,7 @@ turns "$rounds" threads_alone threads_served
 report "drop-in: two threads and 32 small kernels" "$(of threads_alone wall)" "$(of threads_served wall)" at-least 5
 
 empty_caches
-CLIENT_THREADS=64 therock run -- ./client threads children >/dev/null
+CLIENT_THREADS=64 CLIENT_DISTINCT=16 therock run -- ./client threads children >/dev/null
 report "drop-in: workers for 64 threads, over the cores" "$(wc -l <workers)" "$(nproc)" at-most 1
 
 idle_alone() { measure 200 env /bin/true; }

@@ -39,7 +39,8 @@ load common
 	stats_are compiles=3 crashed=2
 	CLIENT_OPTIONS=--offload-arch=gfx9999 served client plain
 	has "$(cat served)" "compile(program, options) = 6"
-	has "$(cat served)" "gfx9999"
+	# hipRTC 7 does not crash on it, and its log is empty.
+	[[ -n ${TEST_IN_ROCM7-} ]] || has "$(cat served)" "gfx9999"
 }
 
 @test "with no target and no GPU, the error is hipRTC's" {
@@ -52,9 +53,9 @@ load common
 
 @test "a compile that writes files is left to hipRTC" {
 	any_hiprtc
-	CLIENT_OPTIONS+=' -MD -MF k.d' served client plain
+	CLIENT_OPTIONS+=' -Xclang -dependency-file -Xclang k.d -Xclang -MT -Xclang k' served client plain
 	has "$(cat k.d)" k.hip
-	has "$(jq -r '.bypass_reasons[]' stats)" "-MD makes the compiler print or write files"
+	has "$(jq -r '.bypass_reasons[]' stats)" "-MT makes the compiler print or write files"
 }
 
 @test "without a cache a worker compiles, and without a worker hipRTC does" {

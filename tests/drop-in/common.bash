@@ -41,11 +41,10 @@ any_hiprtc() {
 }
 
 # Takes out what differs between two runs of hipRTC: the directory that comgr makes for each compile,
-# and before ROCm 7 the order of several name expressions in the code, which follows their addresses.
+# and the order of several name expressions in the code, which follows their addresses.
 steady() {
-	local order='/^== names/,/^Destroy/s/^(code: .* bytes), .*/\1/'
-	[[ -z ${TEST_IN_ROCM7-} ]] || order=
-	sed -E 's,/[^ "]*/comgr-[^/]*/,COMGR/,g; s/CompileSource[[:alnum:]]{6}/CompileSource/g;'"$order"
+	sed -E -e 's,/[^ "]*/comgr-[^/]*/,COMGR/,g; s/CompileSource[[:alnum:]]{6}/CompileSource/g' \
+		-e '/^== names/,/^Destroy/s/^(code: .* bytes), .*/\1/'
 }
 
 # alone COMMAND...: its output without the drop-in goes to the file "alone".
