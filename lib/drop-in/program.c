@@ -229,7 +229,7 @@ int program_lowered_name(struct program *program, const char *expression, const 
 		return ASK_REAL(make_real, program, lowered_name, expression, name);
 
 	const char *const lowered = result_lowered_name(&program->result, expression);
-	/* hipRTC also takes other spellings of an expression, and each version has its own rules. */
+	/* hipRTC also takes other spellings of an expression, by rules that vary. */
 	if (!lowered)
 		return ASK_REAL(hand_over, program, lowered_name, expression, name);
 	*name = lowered;

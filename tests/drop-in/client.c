@@ -114,7 +114,7 @@ static void show_output(void *program, const char *what, int (*get_size)(void *,
 	printf("%s: %d %d ", what, sized, got);
 	if (get == GetProgramLog)
 		fwrite(data, 1, size + 4, stdout);
-	else if (get == GetBitcode && size) /* it names a temporary file; link_bitcode() shows more */
+	else if (get == GetBitcode && size) /* it names a temporary file */
 		printf("starts with %08x, ends before %.4s", checksum(data, 4), data + size);
 	else
 		printf("%zu bytes, %08x", size, checksum(data, size + 4));
