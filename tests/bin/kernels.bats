@@ -26,7 +26,7 @@ kernels() {
 	therock kernels --manifests=d --store=store "$@"
 }
 
-# states WANTED VERB...: each kernel's name, target and state, parted by commas.
+# states WANTED VERB...: each kernel's name, target and state, separated by commas.
 states() {
 	same "$(kernels --json "${@:2}" | jq -r '[.kernels[] | "\(.name) \(.target) \(.state)"] | join(", ")')" "$1"
 }

@@ -11,17 +11,22 @@
 
 #include <sys/wait.h>
 
-/* A test that runs once for each real hipRTC. */
-#define TEST_BOTH(name)                          \
-	static void name(therock_ctx *ctx);      \
-	TEST(name##_with_the_distributions_rocm) \
-	{                                        \
-		name(use_rocm(ctx, TAP_DEBIAN)); \
-	}                                        \
-	TEST(name##_with_condas_rocm)            \
-	{                                        \
-		name(use_rocm(ctx, TAP_CONDA));  \
-	}                                        \
+/* A test that runs once for each real hipRTC. Where ROCm 7 is the system's, there is no other. */
+#define TEST_BOTH(name)                                                   \
+	static void name(therock_ctx *ctx);                               \
+	TEST(name##_with_the_distributions_rocm)                          \
+	{                                                                 \
+		name(use_rocm(ctx, TAP_DEBIAN));                          \
+	}                                                                 \
+	static void name##_again(therock_ctx *ctx)                        \
+	{                                                                 \
+		name(use_rocm(ctx, TAP_CONDA));                           \
+	}                                                                 \
+	static __attribute__((constructor)) void add_##name##_again(void) \
+	{                                                                 \
+		if (!getenv("TEST_IN_ROCM7"))                             \
+			tap_add(#name "_with_condas_rocm", name##_again); \
+	}                                                                 \
 	static void name(therock_ctx *ctx)
 
 #define AUTO_CODE AUTO(therock_hsaco_freep)
