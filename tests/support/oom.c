@@ -2,6 +2,7 @@
 #include "oom.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdatomic.h>
@@ -18,6 +19,24 @@
 static _Atomic long countdown; /* the allocation that fails, from 1; 0 for none */
 static _Atomic long live;
 
+enum {
+	MAX_SURVEYED = 1 << 16,
+	MAX_FRAMES = 64,
+	MAX_CALLS = 1 << 15,
+	FAILURES_FOR_A_CALL = 3,
+};
+
+/* What one run of a job shows: which of its allocations need no run of their own. */
+static struct {
+	struct {
+		const void *address;
+		int count;
+	} calls[MAX_CALLS];
+	bool is_repeat[MAX_SURVEYED];
+	long count;
+} survey;
+static _Thread_local bool surveying;
+
 /* A sanitizer has its own malloc. There the job runs once, and the sanitizer looks for leaks. */
 #ifndef SANITIZED
 #define EXPORTED __attribute__((visibility("default")))
@@ -27,10 +46,33 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 void __libc_free(void *block);
 
+static int count_call(const void *address)
+{
+	size_t at = (uintptr_t)address % MAX_CALLS;
+
+	while (survey.calls[at].address && survey.calls[at].address != address)
+		at = (at + 1) % MAX_CALLS;
+	survey.calls[at].address = address;
+	return ++survey.calls[at].count;
+}
+
+static void note_stack(void)
+{
+	void *frames[MAX_FRAMES];
+	bool is_repeat = true;
+
+	for (int i = backtrace(frames, MAX_FRAMES); i-- > 0;)
+		is_repeat &= count_call(frames[i]) > FAILURES_FOR_A_CALL;
+	if (++survey.count < MAX_SURVEYED)
+		survey.is_repeat[survey.count] = is_repeat;
+}
+
 static bool fails_now(void)
 {
 	long left = countdown;
 
+	if (surveying)
+		note_stack();
 	while (left && !atomic_compare_exchange_weak(&countdown, &left, left - 1))
 		continue;
 	if (left != 1)
@@ -101,13 +143,21 @@ static void sweep(therock_status (*job)(therock_ctx *ctx, const void *data), con
 		  bool leaky)
 {
 	long refused = 0;
+	void *frame;
 
 	/* libc keeps some of what it allocates on first use. */
+	backtrace(&frame, 1);
 	run(job, data, 0);
+	memset(&survey, 0, sizeof survey);
+	surveying = true;
+	run(job, data, 0);
+	surveying = false;
 
 	const long blocks = live;
 	const int descriptors = open_descriptors();
 	for (long failing = 1; countdown == 0; failing++) {
+		if (failing < MAX_SURVEYED && survey.is_repeat[failing])
+			continue;
 		refused += run(job, data, failing) != THEROCK_OK;
 		if ((live != blocks && !leaky) || open_descriptors() != descriptors)
 			tap_fail(__FILE__, __LINE__,

@@ -7,9 +7,10 @@
 
 /*
  * Runs job once for each allocation that it makes, those of libc and other libraries included, with
- * that one failing. Each run gets a new context. It must leak neither memory nor descriptors, and
- * return THEROCK_E_NO_MEMORY or else succeed; job should check that a success is the right result,
- * and must not call tap_format() or its kin.
+ * that one failing. It leaves one out if each call on its stack has already failed three times.
+ * Each run gets a new context. It must leak neither memory nor descriptors, and return
+ * THEROCK_E_NO_MEMORY or else succeed; job should check that a success is the right result, and
+ * must not call tap_format() or its kin.
  */
 void oom_sweep(therock_status (*job)(therock_ctx *ctx, const void *data), const void *data);
 
