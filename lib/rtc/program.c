@@ -82,7 +82,7 @@ static therock_status check_options(therock_ctx *ctx, const therock_compile_opti
 			    options->optimization);
 	TRY(check_items(ctx, "defines", options->defines, false));
 	TRY(check_items(ctx, "include directories", options->include_dirs, false));
-	TRY(check_items(ctx, "raw options", options->raw_options, verbatim));
+	TRY(check_items(ctx, "raw options", options->raw_options, true));
 	TRY(check_items(ctx, "header names", options->header_names, verbatim));
 	TRY(check_items(ctx, "name expressions", options->name_expressions, verbatim));
 	if (count_of(options->header_names) != count_of(options->header_texts))

@@ -63,12 +63,17 @@ TEST_BOTH(headers_in_memory_and_name_expressions_work_and_are_cached)
 	}
 }
 
+/* MIGraphX passes one. */
+TEST_BOTH(an_empty_raw_option_is_taken_as_hiprtc_takes_it)
+{
+	compile(ctx, KERNEL("*x = A;"), OPTIONS(.raw_options = STRINGS("", "-DA=1")));
+}
+
 TEST_BOTH(a_define_may_have_a_name_that_the_built_in_header_uses)
 {
 	const char *const source = "static_assert(sizeof(T) * N == BYTES, \"\");\n" PLAIN;
 
-	/* The second compile builds the precompiled header, and the third must not see its values.
-	 */
+	/* The second compile builds the precompiled header. The third must not see its values. */
 	compile(ctx, source, OPTIONS(.defines = STRINGS("T=short", "N=3", "BYTES=6")));
 	compile(ctx, source, OPTIONS(.defines = STRINGS("T=double", "N", "BYTES=8")));
 	compile(ctx, source,
