@@ -243,6 +243,18 @@ therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
 	return THEROCK_OK;
 }
 
+therock_status therock_cache_has(therock_ctx *ctx, const struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 bool *has)
+{
+	AUTO_FREE char *path = NULL;
+
+	if (cache->dir)
+		TRY(variant_path(ctx, cache->dir, kind, key, 0, &path));
+	*has = path && therock_is_file(path);
+	return THEROCK_OK;
+}
+
 therock_status therock_cache_put(therock_ctx *ctx, struct therock_cache *cache,
 				 enum therock_cache_kind kind, const struct therock_digest *key,
 				 const struct therock_digest *variant, struct therock_span body)

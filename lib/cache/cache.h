@@ -50,6 +50,11 @@ therock_status therock_cache_get(therock_ctx *ctx, struct therock_cache *cache,
 				 enum therock_cache_kind kind, const struct therock_digest *key,
 				 therock_holds_fn holds, void *data, struct therock_entry *entry);
 
+/* Whether the directory itself has a file for a key. It is not read. */
+therock_status therock_cache_has(therock_ctx *ctx, const struct therock_cache *cache,
+				 enum therock_cache_kind kind, const struct therock_digest *key,
+				 bool *has);
+
 /*
  * Stores a body if it can, and trims the cache if that has outgrown its limit. variant is a digest
  * of the inputs: an entry with the same one is replaced, and a few with others are kept.

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Two kinds of note save the work. One for each library holds its checksum, under its stamp. One
- * for the compiler holds its digest, and the stamp of each path that the search depended on.
+ * for the compiler holds its digest, and the stamp of each path that the search depended on. A
+ * third kind only explains misses: it holds the last two digests of the compiler at a path.
  */
 #include "cache/identity.h"
 #include "core/file.h"
@@ -204,6 +205,58 @@ struct request {
 	struct therock_digest key;
 };
 
+struct succession {
+	struct therock_digest latest;
+	struct therock_digest previous;
+};
+
+/* Zeros if there is no note. */
+static therock_status get_succession(therock_ctx *ctx, struct therock_cache *cache,
+				     const char *hiprtc, struct therock_digest *key,
+				     struct succession *succession)
+{
+	AUTO_BUFFER struct therock_buffer note = { 0 };
+	struct sha256_ctx state;
+
+	start_key(&state, "succession");
+	therock_hash_text(&state, hiprtc);
+	*key = therock_hash_finish(&state);
+	*succession = (struct succession){ 0 };
+	TRY(therock_note_get(ctx, cache, key, &note));
+	if (note.size == sizeof *succession)
+		memcpy(succession, note.data, sizeof *succession);
+	return THEROCK_OK;
+}
+
+static therock_status note_succession(therock_ctx *ctx, struct therock_cache *cache,
+				      const char *hiprtc, const struct therock_digest *digest)
+{
+	struct succession succession;
+	struct therock_digest key;
+
+	TRY(get_succession(ctx, cache, hiprtc, &key, &succession));
+	if (therock_digest_same(&succession.latest, digest))
+		return THEROCK_OK;
+	succession = (struct succession){ *digest, succession.latest };
+	return therock_note_put(
+		ctx, cache, &key,
+		(struct therock_span){ (const char *)&succession, sizeof succession });
+}
+
+therock_status therock_identity_previous(therock_ctx *ctx, struct therock_cache *cache,
+					 const char *hiprtc, struct therock_digest *digest,
+					 bool *exists)
+{
+	static const struct therock_digest none;
+	struct succession succession;
+	struct therock_digest key;
+
+	TRY(get_succession(ctx, cache, hiprtc, &key, &succession));
+	*digest = succession.previous;
+	*exists = !therock_digest_same(digest, &none);
+	return THEROCK_OK;
+}
+
 static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 			      const struct request *request, struct therock_lease *lease,
 			      struct therock_identity *identity)
@@ -233,6 +286,7 @@ static therock_status compute(therock_ctx *ctx, struct therock_cache *cache,
 	therock_record_add(&identity->note, (enum therock_tag)TAG_DIGEST, &identity->digest,
 			   sizeof identity->digest);
 	TRY(therock_buffer_check(ctx, &identity->note));
+	TRY(note_succession(ctx, cache, request->hiprtc, &identity->digest));
 	if (identity->recent)
 		return THEROCK_OK;
 	return therock_note_put(ctx, cache, &request->key, therock_span_of(&identity->note));

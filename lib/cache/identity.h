@@ -24,6 +24,11 @@ DEFINE_AUTO(struct therock_identity, therock_identity_free)
 
 const struct therock_digest *therock_identity_digest(const struct therock_identity *identity);
 
+/* The digest of the compiler that this cache saw at that path before the last change, if any. */
+therock_status therock_identity_previous(therock_ctx *ctx, struct therock_cache *cache,
+					 const char *hiprtc, struct therock_digest *digest,
+					 bool *exists);
+
 /* The paths of the libraries, which may lead through links. */
 const therock_list *therock_identity_files(const struct therock_identity *identity);
 

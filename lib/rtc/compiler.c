@@ -140,6 +140,17 @@ static therock_status choose_environment(therock_ctx *ctx, struct therock_compil
 	return THEROCK_OK;
 }
 
+struct therock_digest therock_compiler_digest_with(const struct therock_compiler *compiler,
+						   const struct therock_digest *libraries)
+{
+	struct sha256_ctx state;
+
+	sha256_init(&state);
+	therock_hash_digest(&state, &compiler->settings);
+	therock_hash_digest(&state, libraries);
+	return therock_hash_finish(&state);
+}
+
 therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compiler *compiler,
 					 struct therock_cache *cache, bool *changed)
 {
@@ -165,14 +176,15 @@ therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compil
 	sha256_init(&state);
 	therock_hash_number(&state, REVISION);
 	therock_hash_number(&state, THEROCK_RTC_FORMAT);
-	therock_hash_digest(&state, therock_identity_digest(compiler->identity));
 	EACH(variable, &keyed)
 		therock_bases_hash(&compiler->bases, &state, variable);
 	/* No base stands for the other prefixes of an install that has several. */
 	EACH(dir, therock_install_includedirs(install))
 		if (!therock_path_below(dir, therock_install_root(install)))
 			therock_bases_hash(&compiler->bases, &state, dir);
-	compiler->digest = therock_hash_finish(&state);
+	compiler->settings = therock_hash_finish(&state);
+	compiler->digest =
+		therock_compiler_digest_with(compiler, therock_identity_digest(compiler->identity));
 	*changed = !had_one || !therock_digest_same(&old, &compiler->digest);
 	return THEROCK_OK;
 }

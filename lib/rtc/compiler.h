@@ -14,9 +14,10 @@ struct therock_compiler {
 	char *hiprtc;
 	char *comgr;
 	struct therock_identity *identity;
-	struct therock_digest digest; /* of all that shapes every result */
-	therock_list environment;     /* a worker's */
-	bool appended_options;        /* the environment adds options that we cannot judge */
+	struct therock_digest digest;   /* of all that shapes every result */
+	struct therock_digest settings; /* of the same but the libraries */
+	therock_list environment;       /* a worker's */
+	bool appended_options;          /* the environment adds options that we cannot judge */
 	therock_list base_dirs;
 	struct therock_bases bases;
 	char *stand_ins_dir; /* our own device headers */
@@ -36,6 +37,10 @@ therock_status therock_compiler_get(therock_ctx *ctx, struct therock_compiler **
  */
 therock_status therock_compiler_identify(therock_ctx *ctx, struct therock_compiler *compiler,
 					 struct therock_cache *cache, bool *changed);
+
+/* What its digest would be with the libraries of another identity. */
+struct therock_digest therock_compiler_digest_with(const struct therock_compiler *compiler,
+						   const struct therock_digest *libraries);
 
 /* Whether the libraries still have the content that they were identified by. */
 bool therock_compiler_is_unchanged(therock_ctx *ctx, const struct therock_compiler *compiler,

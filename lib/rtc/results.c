@@ -1,8 +1,27 @@
 /* SPDX-License-Identifier: MIT */
 #include "rtc/results.h"
 
-void therock_result_count_miss(therock_ctx *ctx, struct therock_cache *cache,
-			       const therock_job *job, enum therock_verdict verdict)
+/* The compiler is part of the key, so its change shows only as an entry under the old key. */
+static therock_status blame_compiler(const struct therock_use *use, struct therock_cache *cache,
+				     const therock_job *job, enum therock_verdict *verdict)
+{
+	struct therock_digest libraries;
+	bool exists;
+
+	TRY(therock_identity_previous(use->ctx, cache, use->compiler->hiprtc, &libraries, &exists));
+	if (!exists)
+		return THEROCK_OK;
+
+	const struct therock_digest old = therock_compiler_digest_with(use->compiler, &libraries);
+	const struct therock_digest key = therock_code_key_with(use, &old, job->target);
+	TRY(therock_cache_has(use->ctx, cache, THEROCK_KIND_CODE, &key, &exists));
+	if (exists)
+		*verdict = THEROCK_ENTRY_OLD_COMPILER;
+	return THEROCK_OK;
+}
+
+therock_status therock_result_count_miss(const struct therock_use *use, struct therock_cache *cache,
+					 const therock_job *job, enum therock_verdict verdict)
 {
 	static const struct {
 		therock_cache_figure figure;
@@ -17,9 +36,12 @@ void therock_result_count_miss(therock_ctx *ctx, struct therock_cache *cache,
 						 "the compiler changed" },
 	};
 
+	if (verdict == THEROCK_ENTRY_ABSENT)
+		TRY(blame_compiler(use, cache, job, &verdict));
 	therock_cache_count(cache, misses[verdict].figure);
-	therock_log(ctx, THEROCK_LOG_DEBUG, "%s for %s: cache miss: %s", job->program->name,
+	therock_log(use->ctx, THEROCK_LOG_DEBUG, "%s for %s: cache miss: %s", job->program->name,
 		    job->target, misses[verdict].why);
+	return THEROCK_OK;
 }
 
 therock_status therock_result_recall(struct therock_use *use, struct therock_cache *cache,

@@ -11,9 +11,9 @@ therock_status therock_result_recall(struct therock_use *use, struct therock_cac
 				     const struct therock_digest *key, therock_job *job,
 				     enum therock_verdict *verdict);
 
-/* Counts a job that has to be compiled. */
-void therock_result_count_miss(therock_ctx *ctx, struct therock_cache *cache,
-			       const therock_job *job, enum therock_verdict verdict);
+/* Counts a job that has to be compiled. Fails only for memory. */
+therock_status therock_result_count_miss(const struct therock_use *use, struct therock_cache *cache,
+					 const therock_job *job, enum therock_verdict verdict);
 
 /* Stores the code of a job that a worker has compiled, if it can. Fails only for memory. */
 therock_status therock_result_keep(const struct therock_use *use, struct therock_cache *cache,

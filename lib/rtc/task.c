@@ -72,7 +72,7 @@ therock_status therock_task_take_turn(struct therock_shared *shared, struct ther
 		TRY(therock_result_recall(&situation.use, cache, &task->key, task->job, &verdict));
 		task->done = verdict == THEROCK_ENTRY_FRESH;
 		if (!task->done)
-			therock_result_count_miss(shared->ctx, cache, task->job, verdict);
+			TRY(therock_result_count_miss(&situation.use, cache, task->job, verdict));
 	}
 	task->has_turn = true;
 	return THEROCK_OK;

@@ -8,12 +8,19 @@
 
 struct therock_digest therock_code_key(const struct therock_use *use, const char *target)
 {
+	return therock_code_key_with(use, &use->compiler->digest, target);
+}
+
+struct therock_digest therock_code_key_with(const struct therock_use *use,
+					    const struct therock_digest *compiler,
+					    const char *target)
+{
 	const struct therock_program *const program = use->program;
 	struct sha256_ctx state;
 
 	sha256_init(&state);
 	therock_hash_text(&state, "code");
-	therock_hash_digest(&state, &use->compiler->digest);
+	therock_hash_digest(&state, compiler);
 	therock_hash_digest(&state, &program->digest);
 	therock_hash_text(&state, target);
 	therock_hash_number(&state, program->before.count);

@@ -21,6 +21,11 @@ struct therock_use {
 /* The key of a program's code for a target. */
 struct therock_digest therock_code_key(const struct therock_use *use, const char *target);
 
+/* The same for a compiler with another digest. */
+struct therock_digest therock_code_key_with(const struct therock_use *use,
+					    const struct therock_digest *compiler,
+					    const char *target);
+
 /* Completes a body that has its inputs, and says what it depends on. */
 void therock_body_seal(const struct therock_use *use, struct therock_buffer *body);
 

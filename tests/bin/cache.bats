@@ -89,6 +89,7 @@ renewed() {
 }
 
 @test "an upgrade of ROCm in place gives a fresh compile" {
+	need jq
 	while next_rocm; do
 		kernel 1 >k.hip
 		linked_install rocm
@@ -101,6 +102,7 @@ renewed() {
 			compiles miss k.hip --no-pch
 		done
 		compiles hit k.hip
+		same "$(counted misses_compiler)" 2
 	done
 }
 

@@ -101,7 +101,8 @@ TEST(an_upgrade_in_place_retires_the_warm_worker)
 	compile(ctx, PLAIN, NULL);
 
 	const pid_t worker = worker_pid(ctx);
-	tap_shell("cd rocm/lib && cp -L libLLVM.so.19.1 new && mv new libLLVM.so.19.1");
+	tap_shell(
+		"cd rocm/lib && cp -L libLLVM.so.19.1 new && echo >>new && mv new libLLVM.so.19.1");
 	CHECK(compile(ctx, PLAIN, OPTIONS(.flags = THEROCK_COMPILE_NO_PCH)) ==
 	      THEROCK_ORIGIN_COMPILER);
 	CHECK(worker_pid(ctx) != worker && figure(ctx, THEROCK_CACHE_MISSES_COMPILER) == 1);
