@@ -74,7 +74,9 @@ static bool append(const char *dir, const char *path, const uint64_t counts[THER
 	if (fd < 0 || !therock_size_allowed((size_t)status.st_size + FULL_LOG) ||
 	    write(fd, records, size) != (ssize_t)size)
 		return false;
-	*filled = (size_t)lseek(fd, 0, SEEK_CUR) % FULL_LOG < size;
+	/* Most hits need not ask where they wrote. If that misses one end, the next will do. */
+	*filled = (size_t)status.st_size % FULL_LOG > FULL_LOG - FULL_LOG / 4 &&
+		  (size_t)lseek(fd, 0, SEEK_CUR) % FULL_LOG < size;
 	return true;
 }
 
