@@ -13,16 +13,15 @@ renewed() {
 }
 
 @test "a hit replays the warnings, and loads nothing of ROCm" {
-	while next_rocm; do
-		kernel 1 '#warning again' >k.hip
-		compiles miss k.hip
-		mv k.hsaco first
-		LD_DEBUG=files compiles hit k.hip
-		has "$stderr" "k.hip:1:2: warning: again"
-		lacks "$stderr" comgr
-		lacks "$stderr" "started worker"
-		cmp first k.hsaco
-	done
+	any_rocm
+	kernel 1 '#warning again' >k.hip
+	compiles miss k.hip
+	mv k.hsaco first
+	LD_DEBUG=files compiles hit k.hip
+	has "$stderr" "k.hip:1:2: warning: again"
+	lacks "$stderr" comgr
+	lacks "$stderr" "started worker"
+	cmp first k.hsaco
 }
 
 @test "the key covers source, name, options and target" {
@@ -107,51 +106,48 @@ renewed() {
 }
 
 @test "the same relative paths from another directory give a fresh compile" {
-	while next_rocm; do
-		for value in 1 2; do
-			mkdir -p "$value/inc"
-			cd "$value"
-			echo "#define VALUE $value" >inc/value.h
-			kernel VALUE '#include <value.h>' >k.hip
-			compiles miss k.hip -I inc
-			cd ..
-		done
-		run -1 cmp 1/k.hsaco 2/k.hsaco
-		cd 1
-		compiles hit k.hip -I inc
+	any_rocm
+	for value in 1 2; do
+		mkdir -p "$value/inc"
+		cd "$value"
+		echo "#define VALUE $value" >inc/value.h
+		kernel VALUE '#include <value.h>' >k.hip
+		compiles miss k.hip -I inc
+		cd ..
 	done
+	run -1 cmp 1/k.hsaco 2/k.hsaco
+	cd 1
+	compiles hit k.hip -I inc
 }
 
 @test "the hidden inputs of hipRTC are inputs of the cache" {
-	while next_rocm; do
-		mkdir one two
-		echo '#define VALUE 1' >one/value.h
-		echo '#define VALUE 2' >two/value.h
-		kernel VALUE '#include <value.h>' >k.hip
-		CPATH=one compiles miss k.hip
-		CPATH=two renewed k.hip
-		CPATH=two UNRELATED=1 LD_LIBRARY_PATH=$PWD/one compiles hit k.hip
-		CPATH=two GPU_ENABLE_WGP_MODE=0 compiles miss k.hip
-		CPATH=two HIPRTC_COMPILE_OPTIONS_APPEND=-O1 compiles miss k.hip
-		echo '#error taken instead' >hiprtc_runtime.h
-		CPATH=two refused 1 "taken instead" therock compile -a gfx90a k.hip
-		has "$stderr" "the working directory has a file hiprtc_runtime.h"
-	done
+	any_rocm
+	mkdir one two
+	echo '#define VALUE 1' >one/value.h
+	echo '#define VALUE 2' >two/value.h
+	kernel VALUE '#include <value.h>' >k.hip
+	CPATH=one compiles miss k.hip
+	CPATH=two renewed k.hip
+	CPATH=two UNRELATED=1 LD_LIBRARY_PATH=$PWD/one compiles hit k.hip
+	CPATH=two GPU_ENABLE_WGP_MODE=0 compiles miss k.hip
+	CPATH=two HIPRTC_COMPILE_OPTIONS_APPEND=-O1 compiles miss k.hip
+	echo '#error taken instead' >hiprtc_runtime.h
+	CPATH=two refused 1 "taken instead" therock compile -a gfx90a k.hip
+	has "$stderr" "the working directory has a file hiprtc_runtime.h"
 }
 
 @test "a file that a raw option names is an input too" {
-	while next_rocm; do
-		kernel VALUE >k.hip
-		echo '#define VALUE 1' >first.h
-		compiles miss k.hip -- -include first.h
-		echo '#define VALUE 2' >first.h
-		renewed k.hip -- -include first.h
-		set -- k.hip -DVALUE -- -Xclang -dependency-file -Xclang raw.d -Xclang -MT -Xclang k
-		compiles miss "$@"
-		rm raw.d
-		compiles miss "$@"
-		[[ -s raw.d ]]
-	done
+	any_rocm
+	kernel VALUE >k.hip
+	echo '#define VALUE 1' >first.h
+	compiles miss k.hip -- -include first.h
+	echo '#define VALUE 2' >first.h
+	renewed k.hip -- -include first.h
+	set -- k.hip -DVALUE -- -Xclang -dependency-file -Xclang raw.d -Xclang -MT -Xclang k
+	compiles miss "$@"
+	rm raw.d
+	compiles miss "$@"
+	[[ -s raw.d ]]
 }
 
 @test "a file that the assembler reads is an input, wherever it is" {

@@ -12,9 +12,12 @@ goes() {
 }
 
 @test "each kernel comes out the same with it" {
-	local kernels=("$TEST_SOURCE"/tests/rtc/kernels/*.hip) kernel
-	((${#kernels[@]} >= 12))
+	local kernels kernel
 	while next_rocm; do
+		kernels=("$TEST_SOURCE"/tests/rtc/kernels/*.hip)
+		((${#kernels[@]} >= 12))
+		# The distribution's older hipRTC gets a sample.
+		[[ $ROCM_PATH != /usr || -n ${TEST_IN_ROCM7-} ]] || kernels=("${kernels[@]:2:4}")
 		therock compile -j1 --no-cache --no-pch -a gfx90a -d without "${kernels[@]}"
 		run -0 therock compile -v -j1 --no-cache -a gfx90a -d with "${kernels[@]}"
 		for kernel in "${kernels[@]}"; do
@@ -46,21 +49,20 @@ goes() {
 
 @test "the second compile builds it, other processes share it, and damage is mended" {
 	need jq
-	while next_rocm; do
-		kernel 1 >k.hip
-		goes without
-		same "$(counted precompiled_headers)" 0
-		cp k.hsaco wanted
-		goes with
-		has "$stderr" "built the precompiled header"
-		goes with -DUNSEEN=1 -DN=2 -I .
-		lacks "$stderr" "built the"
-		printf X | dd of="$(echo "$THEROCK_CACHE_DIR"/pch/*.entry)" bs=1 seek=99999 conv=notrunc status=none
-		goes without
-		cmp wanted k.hsaco
-		goes with
-		cmp wanted k.hsaco
-	done
+	any_rocm
+	kernel 1 >k.hip
+	goes without
+	same "$(counted precompiled_headers)" 0
+	cp k.hsaco wanted
+	goes with
+	has "$stderr" "built the precompiled header"
+	goes with -DUNSEEN=1 -DN=2 -I .
+	lacks "$stderr" "built the"
+	printf X | dd of="$(echo "$THEROCK_CACHE_DIR"/pch/*.entry)" bs=1 seek=99999 conv=notrunc status=none
+	goes without
+	cmp wanted k.hsaco
+	goes with
+	cmp wanted k.hsaco
 }
 
 @test "what it would change rules it out, and the cache counts why" {

@@ -101,12 +101,11 @@ load ../rtc/common
 }
 
 @test "a source as people save it gives the same code, and UTF-16 is named" {
-	while next_rocm; do
-		kernel 'VALUE + __LINE__' "#define VALUE \\" '	7' >clean.hip
-		{ printf '\xef\xbb\xbf' && sed 's/$/\r/; 2s/\r/  \r/' clean.hip | head -c -2; } >saved.hip
-		therock compile -a gfx90a clean.hip saved.hip
-		cmp clean.gfx90a.hsaco saved.gfx90a.hsaco
-	done
+	any_rocm
+	kernel 'VALUE + __LINE__' "#define VALUE \\" '	7' >clean.hip
+	{ printf '\xef\xbb\xbf' && sed 's/$/\r/; 2s/\r/  \r/' clean.hip | head -c -2; } >saved.hip
+	therock compile -a gfx90a clean.hip saved.hip
+	cmp clean.gfx90a.hsaco saved.gfx90a.hsaco
 	iconv -t UTF-16 clean.hip >wide.hip
 	refused 1 UTF-16 therock compile -a gfx90a wide.hip
 }

@@ -26,7 +26,7 @@ static uint64_t figure(therock_ctx *ctx, therock_cache_figure which)
 	return value;
 }
 
-TEST_BOTH(a_hit_starts_no_worker_and_the_key_covers_headers_in_memory)
+TEST_ANY(a_hit_starts_no_worker_and_the_key_covers_headers_in_memory)
 {
 	const therock_compile_options *const one =
 		OPTIONS(.header_names = STRINGS("value.h"),

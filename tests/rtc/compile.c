@@ -81,7 +81,7 @@ TEST_BOTH(a_define_may_have_a_name_that_the_built_in_header_uses)
 			.raw_options = STRINGS("-UN", "-DN=2")));
 }
 
-TEST_BOTH(a_file_finds_the_headers_beside_it_first)
+TEST_ANY(a_file_finds_the_headers_beside_it_first)
 {
 	AUTO_CODE therock_hsaco *code = NULL;
 
@@ -112,7 +112,7 @@ static bool record(void *data, const therock_job *job, size_t done, size_t total
 	return progress->count != progress->cancel_after;
 }
 
-TEST_BOTH(a_batch_keeps_its_order_and_goes_on_after_failures)
+TEST_ANY(a_batch_keeps_its_order_and_goes_on_after_failures)
 {
 	static const therock_status wanted[] = { THEROCK_E_CRASHED, THEROCK_OK, THEROCK_OK,
 						 THEROCK_E_COMPILE, THEROCK_OK };
@@ -142,7 +142,7 @@ TEST_BOTH(a_batch_keeps_its_order_and_goes_on_after_failures)
 	check_no_temporary_files();
 }
 
-TEST_BOTH(a_cancelled_batch_stops_its_workers_and_can_be_run_again)
+TEST_ANY(a_cancelled_batch_stops_its_workers_and_can_be_run_again)
 {
 	AUTO_BATCH therock_batch *batch = NULL;
 	struct progress progress = { .cancel_after = 1 };
@@ -161,7 +161,7 @@ TEST_BOTH(a_cancelled_batch_stops_its_workers_and_can_be_run_again)
 	CHECK_OK(therock_batch_run(ctx, batch, NULL));
 }
 
-TEST_BOTH(one_call_compiles_for_a_family)
+TEST_ANY(one_call_compiles_for_a_family)
 {
 	AUTO_BATCH therock_batch *batch = NULL;
 	const char *target;

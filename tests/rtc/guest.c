@@ -55,7 +55,7 @@ static void fails_by_crash(therock_ctx *ctx)
 		    THEROCK_E_CRASHED, "crashed");
 }
 
-TEST_BOTH(descriptors_signals_and_the_environment_are_left_as_they_were)
+TEST_ANY(descriptors_signals_and_the_environment_are_left_as_they_were)
 {
 	const int open_before = count_descriptors(false);
 	const int inheritable_before = count_descriptors(true);
@@ -85,7 +85,7 @@ TEST_BOTH(a_worker_keeps_none_of_the_callers_descriptors_and_needs_none)
 	CHECK(fcntl(STDIN_FILENO, F_GETFD) < 0 && fcntl(STDOUT_FILENO, F_GETFD) < 0);
 }
 
-TEST_BOTH(a_worker_killed_while_idle_is_replaced_with_no_sigpipe)
+TEST_ANY(a_worker_killed_while_idle_is_replaced_with_no_sigpipe)
 {
 	siginfo_t info;
 
@@ -107,7 +107,7 @@ TEST_BOTH(an_ignored_sigchld_changes_nothing)
 	check_no_temporary_files();
 }
 
-TEST_BOTH(both_sides_of_a_fork_go_on_compiling)
+TEST_ANY(both_sides_of_a_fork_go_on_compiling)
 {
 	int status;
 
@@ -136,7 +136,7 @@ static void *compile_on_thread(void *ctx)
 	return NULL;
 }
 
-TEST_BOTH(a_worker_outlives_the_thread_that_started_it)
+TEST_ANY(a_worker_outlives_the_thread_that_started_it)
 {
 	pthread_t thread;
 
@@ -184,7 +184,7 @@ TEST_BOTH(a_worker_ends_and_tidies_up_when_its_parent_is_killed)
 	CHECK(close(keeper[1]) == 0 && wait(&status) > 0 && no_children());
 }
 
-TEST_BOTH(a_limit_on_file_size_raises_no_sigxfsz)
+TEST_ANY(a_limit_on_file_size_raises_no_sigxfsz)
 {
 	const struct rlimit limit = { 1500 * KIB, 1500 * KIB };
 

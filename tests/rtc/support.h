@@ -29,6 +29,15 @@
 	}                                                                 \
 	static void name(therock_ctx *ctx)
 
+/* A test that runs once, since it does not depend on the version of hipRTC. */
+#define TEST_ANY(name)                                                                          \
+	static void name##_with(therock_ctx *ctx);                                              \
+	TEST(name)                                                                              \
+	{                                                                                       \
+		name##_with(use_rocm(ctx, getenv("TEST_CONDA_ROCM") ? TAP_CONDA : TAP_DEBIAN)); \
+	}                                                                                       \
+	static void name##_with(therock_ctx *ctx)
+
 #define AUTO_CODE AUTO(therock_hsaco_freep)
 #define AUTO_BATCH AUTO(therock_batch_freep)
 #define AUTO_CTX AUTO(therock_ctx_freep)

@@ -36,7 +36,7 @@ static void *work(void *data)
 	return NULL;
 }
 
-TEST_BOTH(separate_contexts_are_safe_on_separate_threads)
+TEST_ANY(separate_contexts_are_safe_on_separate_threads)
 {
 	AUTO_CODE therock_hsaco *code = NULL;
 	AUTO_CODE therock_hsaco *shared = NULL;
