@@ -19,6 +19,12 @@ isolate() {
 	mkdir -p .home .tmp
 	export HOME=$PWD/.home TMPDIR=$PWD/.tmp THEROCK_CACHE_DIR=$PWD/.cache LC_ALL=C
 	PATH=$TEST_BUILD/bin:$PATH
+	# bats records the stack before each command, which takes a millisecond. Keep that to the test's
+	# own lines. A failure in a helper still fails the test, at the line that called the helper.
+	if [[ ${BATS_TEST_NAME-} ]]; then
+		set +T
+		declare -ft "$BATS_TEST_NAME"
+	fi
 }
 
 # A file that needs more defines its own setup, and calls isolate first.

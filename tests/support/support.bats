@@ -36,3 +36,11 @@ load common
 	TEST_NEED_ALL=1 run -1 need no-such-tool
 	has "$output" "no-such-tool is missing"
 }
+
+@test "a command that fails inside a helper fails the test" {
+	printf '%s\n' "load '$TEST_SOURCE/tests/support/common'" 'helper() { false; true; }' \
+		'@test "inner" {' helper true '}' >inner.bats
+	run -1 bats --tap inner.bats
+	has "$output" 'not ok 1 inner'
+	has "$output" 'line 4'
+}
