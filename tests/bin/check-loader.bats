@@ -7,6 +7,12 @@ load ../elf/fixtures
 
 WHERE='[.files[0].libraries[] | "\(.path // .name | ltrimstr(env.PWD + "/")):\(.via)"] | join(" ")'
 
+# layouts FEW MANY: how many random layouts to try.
+layouts() {
+	local many=${TEST_LARGE:+$2}
+	echo "${TEST_LAYOUTS:-${many:-$1}}"
+}
+
 against_ldso() {
 	need /usr/bin/python3
 	PYTHONPATH=$TEST_SOURCE/tests/elf "${enter[@]}" /usr/bin/python3 -B "$TEST_SOURCE/tests/loader/against_ldso.py" "$@"
@@ -22,18 +28,18 @@ against_ldso() {
 }
 
 @test "it agrees with ld.so on random layouts" {
-	against_ldso layouts "${TEST_LAYOUTS:-150}"
+	against_ldso layouts "$(layouts 60 150)"
 }
 
 @test "it reports an error exactly when dlopen fails, for random symbols and versions" {
-	against_ldso symbols "${TEST_LAYOUTS:-400}"
+	against_ldso symbols "$(layouts 150 400)"
 }
 
 @test "with --sysroot it agrees with ld.so in random systems that have an ld.so.cache" {
 	local enter=()
 	[[ $EUID == 0 ]] || enter=(unshare -r)
 	PATH=$PATH:/usr/sbin "${enter[@]}" chroot / true || skip "chroot is not allowed"
-	against_ldso roots "${TEST_LAYOUTS:-80}"
+	against_ldso roots "$(layouts 30 80)"
 }
 
 @test "conda's ROCm and an extension that uses it are healthy" {

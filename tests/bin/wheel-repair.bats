@@ -143,9 +143,9 @@ listing() {
 
 @test "what the real loader loaded before repair, pack or patch, it loads afterwards" {
 	need ld
-	local job
+	local job rounds=${TEST_LARGE:+20}
 	for job in repair pack patch; do
-		"$PYTHON" "$TEST_SOURCE/tests/wheel/keeps-working.py" $job "${TEST_SEED:-0}" "${TEST_ROUNDS:-20}"
+		"$PYTHON" "$TEST_SOURCE/tests/wheel/keeps-working.py" $job "${TEST_SEED:-0}" "${TEST_ROUNDS:-${rounds:-8}}"
 	done
 }
 

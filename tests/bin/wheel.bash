@@ -42,7 +42,9 @@ make_wheel() {
 # unpack WHEEL: into the directory "unpacked", by the reference tool, which tests RECORD.
 unpack() {
 	rm -rf unpacked .unpacking
-	"$PYTHON" -m wheel unpack -d .unpacking "$1"
+	# It would import all of setuptools, only to set up its logging.
+	"$PYTHON" -c 'import runpy, sys; sys.modules["setuptools"] = None
+runpy.run_module("wheel", run_name="__main__")' unpack -d .unpacking "$1"
 	mv .unpacking/* unpacked
 }
 
