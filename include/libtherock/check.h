@@ -37,7 +37,7 @@ typedef struct therock_check_options {
 	const therock_rpath_options *rpath;
 	/* The rest is since 0.2.0. */
 	uint64_t flags; /* of enum therock_check_flags */
-	/* A comma list of patterns, such as "libc10*", of libraries that a host package supplies. */
+	/* A comma list of patterns, such as "libc10*", for the libraries of a host package. */
 	const char *provided;
 	/* Libraries, or a host program, that are loaded before each file. It ends in NULL. */
 	const char *const *preload;

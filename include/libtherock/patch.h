@@ -18,8 +18,8 @@ typedef struct therock_patch therock_patch;
 
 /*
  * How the new list is made. With a profile, an old entry stays if the file may find a library
- * through it, unless it leads into a build tree; therock-patch(1) has the rules. The log gets a note
- * on each entry that is dropped.
+ * through it, unless it leads into a build tree; therock-patch(1) has the rules. The log gets a
+ * note on each entry that is dropped.
  */
 typedef enum therock_patch_mode {
 	THEROCK_PATCH_PROFILE = 0,

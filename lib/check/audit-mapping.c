@@ -71,7 +71,7 @@ static bool extends(const char *longer, const char *shorter)
 	return rest && (!*rest || *rest == '.');
 }
 
-/* One library may well stand in for another, as OpenBLAS does for BLAS, but not for its own past. */
+/* A library may replace another, as OpenBLAS does BLAS, but not another version of itself. */
 static bool is_passed_off(const char *name, const struct therock_image *image)
 {
 	const char *const soname = image->links.soname;

@@ -145,7 +145,7 @@ static therock_status explain_elsewhere(therock_ctx *ctx, struct miss *miss,
 		TRY(therock_sprintf(
 			ctx, &miss->cause, ", but %s %s it: %s", dir->path,
 			therock_node_is_stand_in(found->image->node) ? "would have" : "has", why));
-		/* A cross compiler's libraries are found only once the file is on its own system. */
+		/* A cross compiler's libraries are found only on the file's own system. */
 		if (needs_sysroot(miss) && !therock_path_below(dir->path, asker->origin) &&
 		    therock_after(dir->path, "/usr/"))
 			return therock_strdup(ctx, &miss->fix, SYSROOT_FIX);

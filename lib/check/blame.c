@@ -80,7 +80,7 @@ static therock_status advise_copy(therock_ctx *ctx, const struct therock_audit *
 
 	TRY(therock_sprintf(ctx, &path, "%s/%s", copy->dir->path, therock_object_name(library)));
 	TRY(therock_sprintf(ctx, &blame->remark, "; another copy, %s, has what is needed", path));
-	/* Any entry of a file's list comes before the system's, but a system's file is not ours to patch. */
+	/* A RUNPATH is searched before the system, but the system's files must not be patched. */
 	if (is_of_system(library) && !is_of_system(library->loader) && !library->preloaded)
 		return therock_audit_advise_entry(ctx, audit, library->loader, copy->dir,
 						  &blame->fix);

@@ -25,7 +25,9 @@ static const char *past_features(const char *text)
 	return text;
 }
 
-/* Sets *key to the path without the target, if the file is GPU code for one target that it names. */
+/*
+ * Sets *key to the path without the target, if the file is GPU code for one target that it names.
+ */
 static therock_status key_of(therock_ctx *ctx, const struct therock_image *image, char **key)
 {
 	const therock_list *const targets = therock_binary_targets(image->binary);

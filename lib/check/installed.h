@@ -23,7 +23,7 @@ therock_status therock_checker_install_for(therock_ctx *ctx, struct therock_chec
 					   const therock_install **install);
 
 /*
- * Sets *name if dir is in a package of a file's site-packages, other than ROCm's and the file's own.
+ * Sets *name if dir is in a package of a file's site-packages, other than ROCm's or its own.
  * *below_site is then the end of dir's path, such as "torch/lib".
  */
 therock_status therock_checker_package_of(therock_ctx *ctx, struct therock_checker *checker,

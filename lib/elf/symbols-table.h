@@ -15,7 +15,9 @@ struct therock_symbols {
 	char *strings; /* a NUL follows them */
 	size_t strings_size;
 
-	/* The hash table. A GNU chain holds hashes, from symbol first on; a plain one holds links. */
+	/*
+	 * The hash table. A GNU chain holds hashes, from symbol first on; a plain one holds links.
+	 */
 	bool gnu;
 	uint32_t *buckets;
 	size_t bucket_count;

@@ -39,7 +39,9 @@ bool therock_symbols_define_version(const therock_symbols *symbols, const char *
 bool therock_symbols_define(const therock_symbols *symbols, const struct therock_import *import,
 			    uint64_t *steps);
 
-/* The name of the first exported symbol from *index on, which moves past it; NULL after the last. */
+/*
+ * The name of the first exported symbol from *index on, which moves past it; NULL after the last.
+ */
 const char *therock_symbols_next_export(const therock_symbols *symbols, size_t *index);
 
 #endif

@@ -76,7 +76,7 @@ static enum therock_verdict judge(const struct therock_closure *closure,
 	const bool found = symbols && therock_symbols_define_version(symbols, version->name);
 	const bool covered =
 		therock_closure_policy_covers(closure, object, version->library, *library);
-	/* The tag also limits a system library that a host, such as conda's Python, has its own of. */
+	/* The tag applies even if a host, such as conda's Python, has its own copy. */
 	const bool limited = covered || (policy && closure->host && object->image->node->placed &&
 					 !(*library)->image->node->placed &&
 					 policy->has_library(policy->data, version->library));

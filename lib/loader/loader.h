@@ -205,8 +205,8 @@ bool therock_closure_next_source(const struct therock_closure *closure,
 				 struct therock_source *source);
 
 /*
- * Loads a sound image, which is at an absolute path, and all that it needs. host is the program that
- * loads it, or NULL; a program that was preloaded takes its place.
+ * Loads a sound image, which is at an absolute path, and all that it needs. host is the program
+ * that loads it, or NULL; a program that was preloaded takes its place.
  */
 therock_status therock_closure_load(therock_ctx *ctx, struct therock_loader *loader,
 				    struct therock_image *image, const char *path, const char *host,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What becomes of each old entry. The new list has the package's own entries, the profile's relative
- * ones, old entries into ROCm's wheels, the profile's absolute ones, the added ones, and last the
- * old absolute ones. So a wheel's ROCm still beats the system's.
+ * What becomes of each old entry. The new list has the package's own entries, the profile's
+ * relative ones, old entries into ROCm's wheels, the profile's absolute ones, the added ones, and
+ * last the old absolute ones. So a wheel's ROCm still beats the system's.
  */
 #include "patch/merge.h"
 #include "check/checker.h"

@@ -56,7 +56,9 @@ therock_status therock_merge_needs_unknown(therock_ctx *ctx, const struct theroc
 therock_status therock_merge_extend_profile(therock_ctx *ctx, const struct therock_merge *merge,
 					    therock_list *entries);
 
-/* Appends the entries of each profile that the old list was made with, if the user names another. */
+/*
+ * Appends the entries of each profile that the old list was made with, if the user names another.
+ */
 therock_status therock_merge_former_profiles(therock_ctx *ctx, const struct therock_merge *merge,
 					     therock_list *entries);
 

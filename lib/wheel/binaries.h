@@ -24,7 +24,9 @@ struct therock_wheel_binary {
 	bool direct;         /* it gets the profile's list */
 	bool indirect;       /* it needs one that does, perhaps through others */
 	const char *other;   /* one of outside that is not ROCm's, or NULL */
-	/* One of outside, of a binary that this one loads. That may find it through our DT_RPATH. */
+	/*
+	 * One of outside, of a binary that this one loads. That may find it through our DT_RPATH.
+	 */
 	const char *other_below;
 	/* The nearest binary with a DT_RPATH that loads this one, or NULL. */
 	const struct therock_wheel_binary *rpath_above;

@@ -41,7 +41,8 @@ therock_status therock_unpacked_open(therock_ctx *ctx, const void *data, size_t 
 /* Removes the temporary files, and leaves the wheel open. */
 void therock_unpacked_remove(struct therock_unpacked *unpacked);
 
-/* The layout of a site, or if that is NULL, a standard one. The first is ROCm's wheels in a venv.
+/*
+ * The layout of a site, or if that is NULL, a standard one. The first is ROCm's wheels in a venv.
  */
 therock_status therock_layout_make(therock_ctx *ctx, const struct therock_unpacked *unpacked,
 				   const char *site, size_t standard,

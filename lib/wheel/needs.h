@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What the binaries of a wheel need from outside it, and the platform tag that follows from that. */
+/*
+ * What the binaries of a wheel need from outside it, and the platform tag that follows from that.
+ */
 #ifndef THEROCK_WHEEL_NEEDS_H
 #define THEROCK_WHEEL_NEEDS_H
 
