@@ -18,7 +18,7 @@ with_library() {
 
 genco() {
 	sed "s/void reduce(/void reduce$((++serial))(/" "$TEST_SOURCE/tests/rtc/hipcc/rocprim.hip" >reduce.hip
-	measure 1 hipcc --genco --no-gpu-bundle-output $arch reduce.hip -o hipcc.hsaco
+	measure 1 env -u ROCM_PATH hipcc --genco --no-gpu-bundle-output $arch reduce.hip -o hipcc.hsaco
 }
 
 dialect() {

@@ -38,13 +38,13 @@ one_entry() {
 	one_entry
 	cp k.hsaco wanted
 	truncate -s -1 "$entry"
-	compiles miss k.hip
+	compiles miss k.hip --no-pch
 	has "$stderr" "the entry is damaged"
 	cmp wanted k.hsaco
 	cp "$entry" "$THEROCK_CACHE_DIR/code/$(printf %064d 0).entry"
 	printf X | dd of="$entry" bs=1 seek=100 conv=notrunc status=none
 	run -1 therock cache verify --json
-	same "$(jq -c '[.checked, (.damaged | length), .damaged[1]]' <<<"$output")" "[3,2,\"$entry\"]"
+	same "$(jq -c '[.checked, (.damaged | length), .damaged[1]]' <<<"$output")" "[2,2,\"$entry\"]"
 	therock cache verify
 	mkfifo "$entry"
 	compiles miss k.hip
@@ -55,7 +55,7 @@ one_entry() {
 	one_entry
 	cd "$THEROCK_CACHE_DIR"
 	mkdir rsp kernels
-	touch rsp/list.rsp kernels/k.hsaco notes code/notes.entry code/.therock-tmp-busy
+	touch rsp/list.rsp kernels/k.hsaco readme code/notes.entry code/.therock-tmp-busy
 	touch -d yesterday code/.therock-tmp-abandoned
 	same "$(therock cache trim)" "0 entries removed"
 	same "$(therock cache trim --max-size=0)" "1 entry removed"
@@ -63,7 +63,7 @@ one_entry() {
 	therock cache clear
 	same "$(counted misses) $(counted evictions)" "0 0"
 	same "$(find . -type f | sort | xargs)" \
-		"./code/.therock-tmp-busy ./code/notes.entry ./counters ./kernels/k.hsaco ./notes ./rsp/list.rsp"
+		"./code/.therock-tmp-busy ./code/notes.entry ./counters ./kernels/k.hsaco ./readme ./rsp/list.rsp"
 }
 
 @test "it is private, unless its directory is set-group-ID" {
@@ -102,7 +102,7 @@ one_entry() {
 	one_entry
 	mkdir disk
 	THEROCK_CACHE_DIR=$PWD/disk unshare -rm bash -ec '
-		mount -t tmpfs -o size=24k none disk
+		mount -t tmpfs -o size=128k none disk
 		therock compile -a gfx90a k.hip
 		cat /dev/zero >disk/filler || true
 		therock compile -a gfx90a k.hip -DFULL

@@ -86,7 +86,7 @@ goes_stale() {
 	need_debian_rocm
 	need_conda_rocm
 	kernels build
-	export ROCM_PATH=$TEST_CONDA_ROCM
+	export ROCM_PATH=${TEST_OLDER_ROCM:-$TEST_CONDA_ROCM}
 	goes_stale "the source, the options, the compiler or libtherock changed"
 }
 

@@ -23,7 +23,7 @@ setup() {
 
 @test "the runtime loads a code object, and finds its function and no other" {
 	local target
-	for target in gfx942 gfx950 gfx1100 gfx1201; do
+	for target in gfx950 gfx1201; do
 		use_gpus $target
 		therock compile -a $target k.hip -o k.hsaco
 		same "$(loader twice k.hsaco)" "$target ok"

@@ -22,7 +22,9 @@ as_hipcc() {
 	done >k.hip
 	# hipcc 5.2 asks for C++11, which we do not follow.
 	[[ -n ${TEST_IN_ROCM7-} ]] || standard=(-std=c++14)
-	hipcc --genco --no-gpu-bundle-output --offload-arch=gfx90a "${standard[@]}" k.hip -o hipcc.hsaco
+	# With ROCM_PATH, Debian's hipcc 7 does not find its device libraries.
+	env -u ROCM_PATH hipcc --genco --no-gpu-bundle-output --offload-arch=gfx90a "${standard[@]}" k.hip \
+		-o hipcc.hsaco
 	silent therock compile --dialect=hipcc -a gfx90a k.hip -o ours.hsaco
 	has "$(disassembly ours.hsaco)" s_endpgm
 	diff <(disassembly hipcc.hsaco) <(disassembly ours.hsaco)
