@@ -10,7 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The length of the valid UTF-8 sequence at text, or 0. No locale is loaded, so mbrlen cannot say.
+/*
+ * The length of the valid UTF-8 sequence at text, or 0. No locale is loaded, so mbrlen cannot say.
  */
 static size_t sequence_length(const unsigned char *text)
 {

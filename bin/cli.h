@@ -55,7 +55,8 @@ void cli_start(struct cli *cli, const char *program);
  */
 void cli_parse(struct cli *cli, const struct cli_syntax *syntax, int argc, char *const *argv);
 
-/* The index of name in choices, which ends in NULL; exits with the valid ones if it is not there.
+/*
+ * The index of name in choices, which ends in NULL; exits with the valid ones if it is not there.
  */
 size_t cli_choose(struct cli *cli, const char *what, const char *name, const char *const *choices);
 

@@ -40,7 +40,8 @@ void build_add_outputs(struct build *build, const char *source, size_t first_job
 /* Refuses outputs that are one file, or a source. */
 void build_check_outputs(struct build *build);
 
-/* Prints each job's messages, and writes each output whose jobs succeeded. Gives the exit status.
+/*
+ * Prints each job's messages, and writes each output whose jobs succeeded. Gives the exit status.
  */
 int build_write(struct build *build);
 

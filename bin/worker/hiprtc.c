@@ -198,7 +198,9 @@ static therock_status list_options(struct work *work, therock_list *options)
 	TRY(therock_sprintf(ctx, &mark, "%s" SCRATCH_SYSTEM_MARK, work->scratch_path));
 	TRY(therock_dir_make(ctx, mark, 0700));
 
-	/* After the last -I, and not at the very end, where an option may be waiting for its value. */
+	/*
+	 * After the last -I, and not at the very end, where an option may be waiting for its value.
+	 */
 	size_t place = 0;
 	for (size_t i = 0; i < options->count; i++)
 		if (therock_after(options->items[i], "-I") &&

@@ -189,8 +189,9 @@ int traced_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t 
 }
 
 /*
- * LLVM's signal handlers call stat(), and would wait for ever for a lock of ours or of malloc() that
- * the interrupted code holds. They only remove files, which the library does anyway; so none is set.
+ * LLVM's signal handlers call stat(), and would wait for ever for a lock of ours or of malloc()
+ * that the interrupted code holds. They only remove files, which the library does anyway; so none
+ * is set.
  */
 int traced_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 	STAND_IN(sigaction);

@@ -182,7 +182,9 @@ static const char *resolve_input(const struct place *place, const char *name, ch
 	return place->path;
 }
 
-/* comgr is about to read the precompiled header, which it takes for the output that it asked for. */
+/*
+ * comgr is about to read the precompiled header, which it takes for the output that it asked for.
+ */
 static const char *resolve_output(const struct place *place)
 {
 	struct work *const work = place->work;

@@ -73,7 +73,9 @@ void trace_text(struct therock_span text, bool is_header);
 
 void trace_uncacheable(const char *why);
 
-/* compress.c: adds a set of inputs to the reply, with fewer for a directory that lacks many names. */
+/*
+ * compress.c: adds a set of inputs to the reply, with fewer for a directory that lacks many names.
+ */
 struct therock_input;
 therock_status compress_inputs(struct work *work, struct therock_input *inputs, size_t count);
 

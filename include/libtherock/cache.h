@@ -61,10 +61,10 @@ THEROCK_API const char *therock_cache_stats_dir(const therock_cache_stats *stats
 THEROCK_API const char *therock_cache_stats_remote(const therock_cache_stats *stats);
 
 /*
- * Checks that the remote server answers, and that it takes writes unless it is read-only; this takes
- * two seconds at most. THEROCK_E_NOT_FOUND if none is named, THEROCK_E_INVALID for a malformed URL,
- * THEROCK_E_IO or THEROCK_E_TIMEOUT if it cannot be reached or refuses the password, and
- * THEROCK_E_UNSUPPORTED if it refuses the command, as when it is full. Since 0.2.0.
+ * Checks that the remote server answers, and that it takes writes unless it is read-only; this
+ * takes two seconds at most. THEROCK_E_NOT_FOUND if none is named, THEROCK_E_INVALID for a
+ * malformed URL, THEROCK_E_IO or THEROCK_E_TIMEOUT if it cannot be reached or refuses the password,
+ * and THEROCK_E_UNSUPPORTED if it refuses the command, as when it is full. Since 0.2.0.
  */
 THEROCK_API therock_status therock_cache_remote_check(therock_ctx *ctx);
 

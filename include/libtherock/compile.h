@@ -6,8 +6,8 @@
  * again with the install's headers, or with small standard headers of ours.
  *
  * hipRTC runs in worker processes, which a context starts on demand. They end when they have been
- * idle for ten seconds, or with the context or the process, and need no handling of SIGCHLD. After a
- * fork, both sides may go on using a context that no call was using; the child starts workers of
+ * idle for ten seconds, or with the context or the process, and need no handling of SIGCHLD. After
+ * a fork, both sides may go on using a context that no call was using; the child starts workers of
  * its own. Relative paths are taken from the working directory in which a job is added; but in a
  * setuid or setgid process the compiler runs in "/". For many threads, see libtherock-pool(3).
  */
@@ -34,9 +34,9 @@ enum therock_compile_flags {
 	THEROCK_COMPILE_NO_PCH = 1 << 1,         /* do not use the precompiled header */
 	THEROCK_COMPILE_NO_STD_HEADERS = 1 << 2, /* never fall back on our <cstdint> and the rest */
 	/*
-	 * The source, name, headers, name expressions and raw options go to hipRTC exactly as given,
-	 * and nothing is added; the target is only a label. The log is hipRTC's own, and the code is
-	 * bitcode if the options ask for that. THEROCK_E_UNSUPPORTED for a name with "..".
+	 * The source, name, headers, name expressions and raw options go to hipRTC exactly as
+	 * given, and nothing is added; the target is only a label. The log is hipRTC's own, and the
+	 * code is bitcode if the options ask for that. THEROCK_E_UNSUPPORTED for a name with "..".
 	 */
 	THEROCK_COMPILE_VERBATIM = 1 << 3,
 };

@@ -11,7 +11,8 @@
 #define THEROCK_TEMP_PREFIX ".therock-tmp-"
 
 enum therock_output_flags {
-	/* A user named the path: write through a symbolic link, or to a device such as /dev/null.
+	/*
+	 * A user named the path: write through a symbolic link, or to a device such as /dev/null.
 	 */
 	THEROCK_OUTPUT_FOLLOW = 1 << 0,
 	/* The file cannot be made again: flush it to the disk before it replaces the old. */

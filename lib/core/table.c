@@ -28,7 +28,8 @@ static therock_status add_row(therock_ctx *ctx, struct therock_table *table, uns
 	char *rest = NULL;
 
 	*strchrnul(text, '#') = '\0';
-	/* Text pasted from a web page brings no-break spaces, and joined files a byte order mark.
+	/*
+	 * Text pasted from a web page brings no-break spaces, and joined files a byte order mark.
 	 */
 	for (char *odd = text; (odd = strstr(odd, "\xc2\xa0"));)
 		memset(odd, ' ', 2);

@@ -6,10 +6,15 @@
 enum {
 	/* Parsing less text than this takes a few milliseconds. */
 	GAIN_UNIT = 32 * KIB,
-	/* With a shorter header at hand, a longer one is built once it would have saved what it costs. */
+	/*
+	 * With a shorter header at hand, a longer one is built once it would have saved what it
+	 * costs.
+	 */
 	UNITS_TO_UPGRADE = 16,
 	MAX_UNITS_AT_ONCE = UNITS_TO_UPGRADE / 2,
-	/* A header that keeps going out of date is wanted for twice as long each time, up to this. */
+	/*
+	 * A header that keeps going out of date is wanted for twice as long each time, up to this.
+	 */
 	MAX_DOUBLINGS = 3,
 };
 
@@ -262,7 +267,9 @@ static size_t choose_build(const struct therock_choice *choice,
 	return NONE;
 }
 
-/* Starts the counts again, since shorter openings are served by this one or would fail as it does. */
+/*
+ * Starts the counts again, since shorter openings are served by this one or would fail as it does.
+ */
 static void note_build(const struct therock_choice *choice, size_t index,
 		       struct therock_history *history)
 {
@@ -276,7 +283,9 @@ static void note_build(const struct therock_choice *choice, size_t index,
 	wish->builds += wish->builds < UINT8_MAX;
 }
 
-/* Leaves the decision as it is if another process is the builder, and a shorter header is at hand. */
+/*
+ * Leaves the decision as it is if another process is the builder, and a shorter header is at hand.
+ */
 static therock_status claim(struct therock_choice *choice, size_t index,
 			    struct therock_situation *situation, struct therock_history *history,
 			    struct survey *survey, enum therock_decision *decision)

@@ -100,7 +100,10 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 		return THEROCK_OK;
 	}
 	sha256_init(&state);
-	/* The first use of an opening is compared in any case: clang also forgets what its host code uses. */
+	/*
+	 * The first use of an opening is compared in any case: clang also forgets what its host
+	 * code uses.
+	 */
 	const bool may_show = therock_order_may_show(&clues, &state);
 	if (!may_show && !(choice->chosen && therock_record_text(reply, THEROCK_TAG_CODE)))
 		return THEROCK_OK;

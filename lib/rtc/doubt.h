@@ -12,7 +12,9 @@
 struct therock_doubt {
 	struct therock_pch *pch; /* the header in doubt, or NULL */
 	bool may_blame;
-	/* If the two results are to be compared: the case that this stands for, and the first code. */
+	/*
+	 * If the two results are to be compared: the case that this stands for, and the first code.
+	 */
 	bool compares;
 	struct therock_digest symbols;
 	struct therock_digest code;

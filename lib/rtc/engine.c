@@ -384,7 +384,10 @@ static bool any_runs(const struct therock_engine *engine)
 	return false;
 }
 
-/* Takes from the queue the first item whose turn has come, ending those that another process has compiled. */
+/*
+ * Takes from the queue the first item whose turn has come, ending those that another process has
+ * compiled.
+ */
 static struct item *next_item(struct therock_engine *engine, uint64_t now)
 {
 	for (struct item **link = &engine->queue; *link;) {

@@ -44,7 +44,8 @@ bool therock_engine_is_busy(const struct therock_engine *engine);
 
 /*
  * Starts what can be started, waits for at most wait_ms until a worker has something to say or fd
- * is readable, and takes the answers. fd may be -1. False if nothing but time or a signal ended the wait.
+ * is readable, and takes the answers. fd may be -1. False if nothing but time or a signal ended the
+ * wait.
  */
 bool therock_engine_step(struct therock_engine *engine, int fd, uint32_t wait_ms);
 

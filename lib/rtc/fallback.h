@@ -11,7 +11,7 @@ struct therock_attempt {
 	struct therock_compiler *compiler;
 	const struct therock_program *program;
 	const struct therock_plan *plan;
-	struct therock_span body; /* its log, its inputs and the names that it sought */
+	struct therock_span body;      /* its log, its inputs and the names that it sought */
 	struct therock_buffer *inputs; /* receives what else the answer depends on */
 };
 

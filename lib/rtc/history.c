@@ -5,7 +5,10 @@
 enum {
 	HISTORIES_KEPT = 32,
 	MAX_NOTE_SIZE = 15 * KIB,
-	/* Below this limit the cache could not keep a header, so other processes need not build one. */
+	/*
+	 * Below this limit the cache could not keep a header, so other processes need not build
+	 * one.
+	 */
 	SMALL_PCH = 4 * MIB,
 };
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Which precompiled headers recent compiles would have gained from, for one set of options. It only
- * guides what is built, so it may be lost or out of date. Processes share it as a note in the cache.
+ * guides what is built, so it may be lost or out of date. Processes share it as a note in the
+ * cache.
  */
 #ifndef THEROCK_RTC_HISTORY_H
 #define THEROCK_RTC_HISTORY_H

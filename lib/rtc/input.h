@@ -2,8 +2,8 @@
 /*
  * What a compile found in the file system. Its result holds for as long as all of that does.
  *
- * A set of inputs is one record, which holds a THEROCK_TAG_MISSED_NAME for each name that SOME_NAMES
- * is about, in sorted order, and then a THEROCK_TAG_INPUT for each path.
+ * A set of inputs is one record, which holds a THEROCK_TAG_MISSED_NAME for each name that
+ * SOME_NAMES is about, in sorted order, and then a THEROCK_TAG_INPUT for each path.
  */
 #ifndef THEROCK_RTC_INPUT_H
 #define THEROCK_RTC_INPUT_H

@@ -219,7 +219,9 @@ static therock_status take_code(therock_ctx *ctx, therock_job *job,
 		therock_job_succeed(ctx, job, bases, body, THEROCK_ORIGIN_COMPILER);
 	if (status == THEROCK_OK || status == THEROCK_E_NO_MEMORY)
 		return status;
-	/* The caller wants what hipRTC gives, whatever that is; so this is no error of the source. */
+	/*
+	 * The caller wants what hipRTC gives, whatever that is; so this is no error of the source.
+	 */
 	if (therock_program_is_verbatim(job->program))
 		return THEROCK_E_UNSUPPORTED;
 	return FAIL(ctx, THEROCK_E_COMPILE,

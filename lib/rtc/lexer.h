@@ -15,7 +15,9 @@ enum therock_token_kind {
 struct therock_token {
 	enum therock_token_kind kind;
 	struct therock_span text;
-	/* The directive that it is in, such as "ifdef"; empty for its '#', and NULL outside of one. */
+	/*
+	 * The directive that it is in, such as "ifdef"; empty for its '#', and NULL outside of one.
+	 */
 	struct therock_span directive;
 };
 

@@ -78,8 +78,8 @@ bool therock_log_blames_pch(const char *log, bool has_files)
 	    therock_span_has(error, "AST file"))
 		return true;
 	/*
-	 * It may know a file by another name. It keeps neither what pragmas have pushed, nor the errors
-	 * that wait for a function to be used on the device, which the linker then meets.
+	 * It may know a file by another name. It keeps neither what pragmas have pushed, nor the
+	 * errors that wait for a function to be used on the device, which the linker then meets.
 	 */
 	return has_files && (therock_span_has(error, "redefinition of") ||
 			     strstr(log, "could not pop") || strstr(log, "error: undefined "));

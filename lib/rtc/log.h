@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The compiler's log: what it says, and making it read as if nothing of ours had been in between. */
+/*
+ * The compiler's log: what it says, and making it read as if nothing of ours had been in between.
+ */
 #ifndef THEROCK_RTC_LOG_H
 #define THEROCK_RTC_LOG_H
 

@@ -20,7 +20,9 @@ struct scan {
 	struct therock_opening next;
 };
 
-/* Outside of a function, only "#pragma clang diagnostic" is known to outlast a precompiled header. */
+/*
+ * Outside of a function, only "#pragma clang diagnostic" is known to outlast a precompiled header.
+ */
 static bool is_safe_pragma(struct scan *scan, struct therock_span word)
 {
 	switch (scan->brackets ? 0 : scan->pragma_words++) {

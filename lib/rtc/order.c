@@ -48,7 +48,10 @@ static bool may_be_in_header(const struct therock_order_clues *clues, const char
 			return false;
 	if (!name.size)
 		return true;
-	/* What the built-in header defines, other than inline or as a template, has a reserved name. */
+	/*
+	 * What the built-in header defines, other than inline or as a template, has a reserved
+	 * name.
+	 */
 	return (*name.data == '_' && name.data[name.size] != 'I') ||
 	       (clues->words.data && therock_words_may_spell(clues->words, name));
 }

@@ -43,7 +43,9 @@ therock_status therock_pch_find(struct therock_pchs *pchs, struct therock_use *u
 				const struct therock_digest *key, bool in_cache_too,
 				struct therock_pch **pch);
 
-/* Gives a reference to a new one that is being built. If that is released first, it is forgotten. */
+/*
+ * Gives a reference to a new one that is being built. If that is released first, it is forgotten.
+ */
 therock_status therock_pch_begin(therock_ctx *ctx, struct therock_pchs *pchs,
 				 const struct therock_digest *key, struct therock_pch **pch);
 

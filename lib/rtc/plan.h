@@ -38,7 +38,9 @@ struct therock_plan {
 	char *llvm_options;      /* those that stay set in a worker, or NULL */
 };
 
-/* Replaces what plan holds. It adds late macros by itself where it is certain that they are needed. */
+/*
+ * Replaces what plan holds. It adds late macros by itself where it is certain that they are needed.
+ */
 therock_status therock_plan_make(therock_ctx *ctx, struct therock_compiler *compiler,
 				 const struct therock_program *program, const char *target,
 				 unsigned fallbacks, struct therock_plan *plan);

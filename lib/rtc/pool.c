@@ -17,7 +17,10 @@
 /* A pool's state in one process. */
 struct runner {
 	pid_t pid;
-	/* The parent's, whose thread may have been halfway through anything; so it is never touched. */
+	/*
+	 * The parent's, whose thread may have been halfway through anything; so it is never
+	 * touched.
+	 */
 	struct runner *inherited;
 	uint32_t idle_ms;
 	struct therock_held wake;
@@ -79,7 +82,10 @@ static therock_status set_up(therock_ctx *ctx, const therock_pool *pool, struct 
 	    therock_engine_get(runner->ctx, &runner->engine) != THEROCK_OK ||
 	    therock_compiler_get(runner->ctx, &compiler) != THEROCK_OK)
 		return FAIL_MEMORY(ctx);
-	/* Now, since it takes the loader's lock, which a caller in a constructor holds while it waits. */
+	/*
+	 * Now, since it takes the loader's lock, which a caller in a constructor holds while it
+	 * waits.
+	 */
 	if (therock_own_dir(runner->ctx, THEROCK_DIR_LIBEXEC, &dir) == THEROCK_E_NO_MEMORY)
 		return FAIL_MEMORY(ctx);
 	therock_engine_configure(runner->engine, pool->workers, pool->idle_ms);

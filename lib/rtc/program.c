@@ -161,7 +161,9 @@ static therock_status add_header(therock_ctx *ctx, struct therock_program *progr
 		TRY(check_verbatim_name(ctx, name));
 	} else {
 		TRY(check_header_name(ctx, options->header_names, index));
-		/* It keeps temporary paths out of __FILE__, and hipRTC from refusing an empty text. */
+		/*
+		 * It keeps temporary paths out of __FILE__, and hipRTC from refusing an empty text.
+		 */
 		therock_put_line_directive(&whole, 1, name);
 	}
 	TRY(add_text(ctx, program, name, (struct therock_span){ text, strlen(text) }, &whole));

@@ -47,7 +47,9 @@ therock_status therock_request_code(const struct therock_situation *situation,
 						       : (struct therock_opening){ 0 };
 	AUTO_BUFFER struct therock_buffer source = { 0 };
 
-	/* The opening stays in the text, whose hash some hipRTCs put in the code; clang skips it. */
+	/*
+	 * The opening stays in the text, whose hash some hipRTCs put in the code; clang skips it.
+	 */
 	if (opening.size) {
 		therock_buffer_printf(&source, "-preamble-bytes=%zu,1", opening.size);
 		therock_record_puts(request, THEROCK_TAG_OPTION, "-Xclang");

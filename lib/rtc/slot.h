@@ -19,7 +19,10 @@ static inline bool therock_slot_is_running(const struct therock_worker_slot *slo
 therock_status therock_slot_send(struct therock_shared *shared, struct therock_worker_slot *slot,
 				 struct therock_task *task, uint32_t idle_ms);
 
-/* If the worker has replied, has died or is out of time, tells the task; the slot then does not run. */
+/*
+ * If the worker has replied, has died or is out of time, tells the task; the slot then does not
+ * run.
+ */
 therock_status therock_slot_collect(struct therock_shared *shared, struct therock_worker_slot *slot,
 				    struct therock_task *task);
 

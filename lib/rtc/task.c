@@ -333,7 +333,9 @@ therock_status therock_task_take_reply(struct therock_shared *shared, struct the
 		return try_next(shared, task, next);
 	if (!task->best_was_skipped)
 		return finish(shared, task, THEROCK_STAGE_COMPILE);
-	/* The user is to see the errors of that attempt, and only those of its opening are known. */
+	/*
+	 * The user is to see the errors of that attempt, and only those of its opening are known.
+	 */
 	task->is_last_attempt = true;
 	return plan_attempt(shared, task, task->best_fallbacks);
 }

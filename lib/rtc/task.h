@@ -45,7 +45,9 @@ therock_status therock_task_start(struct therock_shared *shared, struct therock_
 				  therock_job *job, const struct therock_digest *key);
 void therock_task_clear(therock_ctx *ctx, struct therock_task *task);
 
-/* Sets has_turn, or wait_ms while another process compiles the same. Its result may end the task. */
+/*
+ * Sets has_turn, or wait_ms while another process compiles the same. Its result may end the task.
+ */
 therock_status therock_task_take_turn(struct therock_shared *shared, struct therock_task *task);
 
 /* Makes the next request, sets wait_ms, or ends the task. */

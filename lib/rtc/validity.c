@@ -31,7 +31,10 @@ struct therock_digest therock_code_key_with(const struct therock_use *use,
 	return therock_hash_finish(&state);
 }
 
-/* What clang gets when it looks for a name among the headers in memory: a text, a directory or none. */
+/*
+ * What clang gets when it looks for a name among the headers in memory: a text, a directory or
+ * none.
+ */
 static void hash_lookup(struct sha256_ctx *state, const struct therock_program *program,
 			const char *name)
 {

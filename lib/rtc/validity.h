@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * When a stored result or precompiled header may be used. Its key covers what is known before the
- * compile. Its body has the rest: the inputs, the bases that they count from, and a condition, which
- * is a digest of those facts about the program that the compile turned out to depend on.
+ * compile. Its body has the rest: the inputs, the bases that they count from, and a condition,
+ * which is a digest of those facts about the program that the compile turned out to depend on.
  */
 #ifndef THEROCK_RTC_VALIDITY_H
 #define THEROCK_RTC_VALIDITY_H

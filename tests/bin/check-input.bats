@@ -60,6 +60,7 @@ load ../elf/fixtures
 		has "$output" 'liba b"$#,\x0a\x1b[31m\xff.so'
 		lacks "$output" $'\e'
 		lacks "$output" $'\xff'
+		# shellcheck disable=SC2086 # two words
 		therock $command --json "$name" >report || true
 		python 'import json; assert json.load(open("report"))["files"][1]["path"] == sys.argv[1]' "$name/top.so"
 	done

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # check and inspect on a wheel.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 # shellcheck disable=SC2016,SC2154 # $ORIGIN is for the loader; fixtures.bash sets said and list
 
 load ../support/common

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What plain hipRTC compiles comes out the same; our conveniences only turn a failure into a success.
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 # shellcheck disable=SC2154 # bats sets stderr
 
 load ../support/common

@@ -1,5 +1,6 @@
 # Finishing a backend's wheel: repair's --add, --requires and --version-suffix, and excludes.
 # shellcheck disable=SC2016,SC2154 # $ORIGIN is for the loader; bats sets stderr
+# shellcheck disable=SC2030,SC2031 # each test has its own variables
 
 load wheel
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Eight threads, each with a context, on one cache and one code object. Meant for ThreadSanitizer.
+/*
+ * Eight threads, each with a context, on one cache and one code object. Meant for ThreadSanitizer.
  */
 #include "support.h"
 

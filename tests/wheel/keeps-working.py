@@ -39,7 +39,10 @@ LITTER = ["/tmp/pip-build-env-x/lib", "$ORIGIN/../_solib_k8", "/opt/rocm-6.1.0/l
 LOADER = r"""
 #include <dlfcn.h>
 #include <stdio.h>
-int main(int argc, char **argv) { return dlopen(argv[argc - 1], RTLD_NOW) ? 0 : puts(dlerror()) > 0; }
+int main(int argc, char **argv)
+{
+    return dlopen(argv[argc - 1], RTLD_NOW) ? 0 : puts(dlerror()) > 0;
+}
 """
 
 
