@@ -57,7 +57,7 @@ enum therock_tag {
 	THEROCK_TAG_OTHER_ATTEMPTS =
 		45, /* the inputs after this are those of attempts that failed */
 	/* A note; see rtc/history.h. */
-	THEROCK_TAG_WISHES = 46,
+	THEROCK_TAG_TALLIES = 46,
 	THEROCK_TAG_MACRO = 47,
 	/* Inside a set of inputs. */
 	THEROCK_TAG_INPUT = 48,

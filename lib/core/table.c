@@ -103,7 +103,9 @@ therock_status therock_table_get(therock_ctx *ctx, const char *name, therock_row
 	if (!fresh)
 		return FAIL_MEMORY(ctx);
 	TRY(therock_table_read(ctx, path, &fresh->table));
-	/* More likely a failed copy than a wish, and it would silently shorten every list. */
+	/*
+	 * That is more likely a failed copy than meant, and it would silently shorten every list.
+	 */
 	if (!fresh->table.count)
 		return FAIL(ctx, THEROCK_E_FORMAT, "the data file %s has no entries", path);
 	for (size_t i = 0; i < fresh->table.count; i++)

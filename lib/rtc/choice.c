@@ -84,20 +84,20 @@ static void make_keys(struct therock_choice *choice, const struct therock_plan *
 }
 
 therock_status therock_choice_history(const struct therock_choice *choice,
-				      const struct therock_situation *situation,
+				      const struct therock_pch_query *query,
 				      struct therock_history **history)
 {
-	return therock_history_get(situation->use.ctx, situation->pchs->cache,
-				   &situation->pchs->histories, &choice->family, history);
+	return therock_history_get(query->use.ctx, query->pchs->cache, &query->pchs->histories,
+				   &choice->family, history);
 }
 
-static void hash_options(struct sha256_ctx *state, const struct therock_situation *situation,
+static void hash_options(struct sha256_ctx *state, const struct therock_pch_query *query,
 			 enum therock_option_role role)
 {
-	for (size_t i = 0; i < situation->plan->options.count; i++)
-		if (situation->plan->roles[i] == role)
-			therock_bases_hash(&situation->use.compiler->bases, state,
-					   situation->plan->options.items[i]);
+	for (size_t i = 0; i < query->plan->options.count; i++)
+		if (query->plan->roles[i] == role)
+			therock_bases_hash(&query->use.compiler->bases, state,
+					   query->plan->options.items[i]);
 }
 
 /* Clang gives some warnings only for the main file, which a precompiled opening is not. */
@@ -108,17 +108,17 @@ static bool keeps_warnings(const struct therock_opening *opening, const struct t
 }
 
 static therock_status list_candidates(struct therock_choice *choice,
-				      const struct therock_situation *situation)
+				      const struct therock_pch_query *query)
 {
-	const struct therock_buffer *const source = &situation->use.program->source;
-	const struct therock_plan *const plan = situation->plan;
+	const struct therock_buffer *const source = &query->use.program->source;
+	const struct therock_plan *const plan = query->plan;
 	struct therock_opening openings[THEROCK_MAX_OPENINGS];
 	const size_t count = therock_openings_find(therock_span_of(source), openings);
 
 	choice->candidates = calloc(count, sizeof *choice->candidates);
 	choice->first_uses = calloc(plan->options.count + 1, sizeof *choice->first_uses);
 	if (!choice->candidates || !choice->first_uses)
-		return FAIL_MEMORY(situation->use.ctx);
+		return FAIL_MEMORY(query->use.ctx);
 	for (size_t i = 0; i < count && keeps_warnings(&openings[i], plan); i++)
 		choice->candidates[choice->count++].opening = openings[i];
 	for (size_t i = 0; i < plan->options.count; i++) {
@@ -133,21 +133,20 @@ static therock_status list_candidates(struct therock_choice *choice,
 	return THEROCK_OK;
 }
 
-therock_status therock_choice_start(struct therock_choice *choice,
-				    struct therock_situation *situation)
+therock_status therock_choice_start(struct therock_choice *choice, struct therock_pch_query *query)
 {
-	const struct therock_plan *const plan = situation->plan;
+	const struct therock_plan *const plan = query->plan;
 	struct therock_history *history;
 	struct sha256_ctx state;
 
-	therock_choice_clear(situation->use.ctx, choice);
+	therock_choice_clear(query->use.ctx, choice);
 	choice->may_build = true;
 	choice->why_without = THEROCK_CACHE_NO_PCH_OFF;
-	if (situation->use.program->flags & THEROCK_COMPILE_NO_PCH)
+	if (query->use.program->flags & THEROCK_COMPILE_NO_PCH)
 		return THEROCK_OK;
 	choice->why_without = THEROCK_CACHE_NO_PCH_OPTION;
 	if (plan->against_pch) {
-		therock_log(situation->use.ctx, THEROCK_LOG_DEBUG,
+		therock_log(query->use.ctx, THEROCK_LOG_DEBUG,
 			    "%s rules out the precompiled header", plan->against_pch);
 		return THEROCK_OK;
 	}
@@ -156,35 +155,35 @@ therock_status therock_choice_start(struct therock_choice *choice,
 		return THEROCK_OK;
 	sha256_init(&state);
 	therock_hash_text(&state, "pch");
-	therock_hash_digest(&state, &situation->use.compiler->digest);
-	hash_options(&state, situation, THEROCK_OPTION_OTHER);
+	therock_hash_digest(&state, &query->use.compiler->digest);
+	hash_options(&state, query, THEROCK_OPTION_OTHER);
 	choice->family = therock_hash_finish(&state);
 	sha256_init(&state);
 	therock_hash_digest(&state, &choice->family);
 	therock_hash_text(&state, plan->late_macros.size ? plan->late_macros.data : "");
-	hash_options(&state, situation, THEROCK_OPTION_INCLUDE_DIR);
+	hash_options(&state, query, THEROCK_OPTION_INCLUDE_DIR);
 	choice->context = therock_hash_finish(&state);
-	TRY(list_candidates(choice, situation));
-	TRY(therock_choice_history(choice, situation, &history));
+	TRY(list_candidates(choice, query));
+	TRY(therock_choice_history(choice, query, &history));
 	make_keys(choice, plan, history);
 	return THEROCK_OK;
 }
 
 /* Notes each macro that a candidate leaves out, but that the words of a body may spell. */
 static therock_status learn_macros(const struct therock_choice *choice, size_t index,
-				   const struct therock_situation *situation,
+				   const struct therock_pch_query *query,
 				   struct therock_history *history, struct therock_span body,
 				   bool *learnt)
 {
 	const struct therock_span words = therock_record_span(body, THEROCK_TAG_WORDS);
-	const struct therock_plan *const plan = situation->plan;
+	const struct therock_plan *const plan = query->plan;
 
 	*learnt = false;
 	for (size_t i = 0; words.data && i < plan->options.count; i++) {
 		if (!leaves_out(choice, index, plan, history, i) ||
 		    !therock_words_may_spell(words, therock_macro_name(plan->options.items[i])))
 			continue;
-		TRY(therock_history_add_macro(situation->use.ctx, history,
+		TRY(therock_history_add_macro(query->use.ctx, history,
 					      therock_macro_name(plan->options.items[i])));
 		*learnt = true;
 	}
@@ -200,22 +199,22 @@ struct survey {
 };
 
 /* Takes the longest that is ready or that proves a failure, if there is one. */
-static therock_status look(struct therock_choice *choice, struct therock_situation *situation,
+static therock_status look(struct therock_choice *choice, struct therock_pch_query *query,
 			   struct therock_history *history, struct survey *survey)
 {
 	*survey = (struct survey){ 0 };
-	make_keys(choice, situation->plan, history);
+	make_keys(choice, query->plan, history);
 	for (size_t i = choice->count; i-- > 0;) {
 		const struct therock_digest *const key = &choice->candidates[i].key;
-		const struct therock_wish *const wish = therock_history_find(history, key);
+		const struct therock_tally *const tally = therock_history_find(history, key);
 
 		choice->chosen = i;
 		therock_pch_release(TAKE(choice->pch));
-		TRY(therock_pch_find(situation->pchs, &situation->use, key,
-				     !i || (wish && wish->builds), &choice->pch));
+		TRY(therock_pch_find(query->pchs, &query->use, key, !i || (tally && tally->builds),
+				     &choice->pch));
 		if (!choice->pch)
 			continue;
-		TRY(learn_macros(choice, i, situation, history, therock_span_of(&choice->pch->body),
+		TRY(learn_macros(choice, i, query, history, therock_span_of(&choice->pch->body),
 				 &survey->again));
 		if (survey->again || therock_pch_is_ready(choice->pch) ||
 		    (choice->may_skip && therock_pch_proves_failure(choice->pch)))
@@ -237,32 +236,31 @@ static bool leaves_out_any(const struct therock_choice *choice, size_t index,
 }
 
 static bool is_wanted(const struct therock_choice *choice, size_t index,
-		      const struct therock_situation *situation,
-		      const struct therock_history *history)
+		      const struct therock_pch_query *query, const struct therock_history *history)
 {
 	const struct therock_digest *const key = &choice->candidates[index].key;
-	const struct therock_wish *const wish = therock_history_find(history, key);
-	const int doublings = !index || !wish                ? 0
-			      : wish->builds < MAX_DOUBLINGS ? wish->builds
-							     : MAX_DOUBLINGS;
+	const struct therock_tally *const tally = therock_history_find(history, key);
+	const int doublings = !index || !tally                ? 0
+			      : tally->builds < MAX_DOUBLINGS ? tally->builds
+							      : MAX_DOUBLINGS;
 
-	if (wish && wish->count >= (choice->pch || doublings ? UNITS_TO_UPGRADE : 1) << doublings)
+	if (tally && tally->count >= (choice->pch || doublings ? UNITS_TO_UPGRADE : 1) << doublings)
 		return true;
 	/* Only a compile can tell whether the headers use a macro. */
-	return !choice->pch && !leaves_out_any(choice, index, situation->plan, history) &&
-	       situation->is_in_demand(situation->data, index, key);
+	return !choice->pch && !leaves_out_any(choice, index, query->plan, history) &&
+	       query->is_in_demand(query->data, index, key);
 }
 
 /* The longest that is worth building now, or NONE. */
 static size_t choose_build(const struct therock_choice *choice,
-			   const struct therock_situation *situation,
+			   const struct therock_pch_query *query,
 			   const struct therock_history *history, const struct survey *survey)
 {
 	if (!choice->may_build || survey->building || survey->built_in_failed)
 		return NONE;
 	for (size_t i = survey->opening_failed ? 1 : choice->count;
 	     i-- > (choice->pch ? choice->chosen + 1 : 0);)
-		if (is_wanted(choice, i, situation, history))
+		if (is_wanted(choice, i, query, history))
 			return i;
 	return NONE;
 }
@@ -277,53 +275,51 @@ static void note_build(const struct therock_choice *choice, size_t index,
 		if (therock_history_find(history, &choice->candidates[i].key))
 			therock_history_touch(history, &choice->candidates[i].key)->count = 0;
 
-	struct therock_wish *const wish =
+	struct therock_tally *const tally =
 		therock_history_touch(history, &choice->candidates[index].key);
-	wish->count = 0;
-	wish->builds += wish->builds < UINT8_MAX;
+	tally->count = 0;
+	tally->builds += tally->builds < UINT8_MAX;
 }
 
 /*
  * Leaves the decision as it is if another process is the builder, and a shorter header is at hand.
  */
 static therock_status claim(struct therock_choice *choice, size_t index,
-			    struct therock_situation *situation, struct therock_history *history,
+			    struct therock_pch_query *query, struct therock_history *history,
 			    struct survey *survey, enum therock_decision *decision)
 {
 	const struct therock_digest *const key = &choice->candidates[index].key;
-	therock_ctx *const ctx = situation->use.ctx;
+	therock_ctx *const ctx = query->use.ctx;
 	struct therock_pch *found = NULL;
 
 	if (choice->lease && !therock_digest_same(&choice->lease_key, key))
 		therock_lease_free(ctx, TAKE(choice->lease));
 	choice->lease_key = *key;
-	TRY(therock_lease_take(ctx, situation->pchs->cache, THEROCK_KIND_PCH, key, &choice->lease,
+	TRY(therock_lease_take(ctx, query->pchs->cache, THEROCK_KIND_PCH, key, &choice->lease,
 			       &choice->wait_ms));
 	if (choice->wait_ms) {
 		*decision = choice->pch ? *decision : THEROCK_WAIT_FOR_BUILDER;
 		return THEROCK_OK;
 	}
 
-	const therock_status status =
-		therock_pch_find(situation->pchs, &situation->use, key, true, &found);
+	const therock_status status = therock_pch_find(query->pchs, &query->use, key, true, &found);
 	survey->again = found != NULL;
 	therock_pch_release(found);
 	TRY(status);
 	if (survey->again) {
-		struct therock_wish *const wish = therock_history_touch(history, key);
+		struct therock_tally *const tally = therock_history_touch(history, key);
 
-		wish->builds += !wish->builds;
+		tally->builds += !tally->builds;
 		choice->may_build = false;
 		return THEROCK_OK;
 	}
 	therock_pch_release(TAKE(choice->pch));
 	choice->chosen = index;
 	*decision = THEROCK_BUILD_FIRST;
-	return therock_pch_begin(ctx, situation->pchs, key, &choice->pch);
+	return therock_pch_begin(ctx, query->pchs, key, &choice->pch);
 }
 
-therock_status therock_choice_decide(struct therock_choice *choice,
-				     struct therock_situation *situation,
+therock_status therock_choice_decide(struct therock_choice *choice, struct therock_pch_query *query,
 				     enum therock_decision *decision)
 {
 	struct survey survey = { .again = true };
@@ -332,9 +328,9 @@ therock_status therock_choice_decide(struct therock_choice *choice,
 	*decision = THEROCK_COMPILE_WITHOUT;
 	if (!choice->count)
 		return THEROCK_OK;
-	TRY(therock_choice_history(choice, situation, &history));
+	TRY(therock_choice_history(choice, query, &history));
 	while (survey.again) {
-		TRY(look(choice, situation, history, &survey));
+		TRY(look(choice, query, history, &survey));
 		if (survey.again)
 			continue;
 		*decision = !choice->pch                        ? THEROCK_COMPILE_WITHOUT
@@ -343,53 +339,51 @@ therock_status therock_choice_decide(struct therock_choice *choice,
 
 		const size_t index = *decision == THEROCK_KNOWN_TO_FAIL
 					     ? NONE
-					     : choose_build(choice, situation, history, &survey);
+					     : choose_build(choice, query, history, &survey);
 		if (index != NONE)
-			TRY(claim(choice, index, situation, history, &survey, decision));
+			TRY(claim(choice, index, query, history, &survey, decision));
 	}
 	choice->why_without =
 		survey.built_in_failed ? THEROCK_CACHE_NO_PCH_FAILED : THEROCK_CACHE_NO_PCH_FIRST;
 	if (*decision != THEROCK_BUILD_FIRST && *decision != THEROCK_WAIT_FOR_BUILDER)
-		therock_lease_free(situation->use.ctx, TAKE(choice->lease));
-	return therock_history_save(situation->use.ctx, situation->pchs->cache, history);
+		therock_lease_free(query->use.ctx, TAKE(choice->lease));
+	return therock_history_save(query->use.ctx, query->pchs->cache, history);
 }
 
 therock_status therock_choice_build_options(const struct therock_choice *choice,
-					    struct therock_situation *situation,
-					    therock_list *options)
+					    struct therock_pch_query *query, therock_list *options)
 {
-	const struct therock_plan *const plan = situation->plan;
+	const struct therock_plan *const plan = query->plan;
 	/* The one that the keys were just made from, which therock_history_get() left first. */
-	const struct therock_history *const history = situation->pchs->histories;
+	const struct therock_history *const history = query->pchs->histories;
 
 	for (size_t i = 0; i < plan->options.count; i++)
 		if (plan->roles[i] == THEROCK_OPTION_OTHER ||
 		    (plan->roles[i] == THEROCK_OPTION_INCLUDE_DIR &&
 		     reads_files(choice->chosen, plan)) ||
 		    takes_macro(choice, choice->chosen, plan, history, i))
-			TRY(therock_list_add(situation->use.ctx, options, plan->options.items[i]));
+			TRY(therock_list_add(query->use.ctx, options, plan->options.items[i]));
 	return THEROCK_OK;
 }
 
-therock_status therock_choice_built(struct therock_choice *choice,
-				    struct therock_situation *situation,
+therock_status therock_choice_built(struct therock_choice *choice, struct therock_pch_query *query,
 				    const struct therock_span *reply)
 {
-	therock_ctx *const ctx = situation->use.ctx;
+	therock_ctx *const ctx = query->use.ctx;
 	struct therock_history *history;
 
 	choice->may_build = false;
 	if (reply) {
 		/* It was built without the directories and macros, as if it could not need them. */
-		const bool surprising = !reads_files(choice->chosen, situation->plan) &&
+		const bool surprising = !reads_files(choice->chosen, query->plan) &&
 					(therock_record_text(*reply, THEROCK_TAG_LOOKUP) ||
 					 therock_record_number(*reply, THEROCK_TAG_HEADER_BYTES));
 
-		TRY(therock_pch_built(situation->pchs, &situation->use, choice->pch,
+		TRY(therock_pch_built(query->pchs, &query->use, choice->pch,
 				      surprising ? (struct therock_span){ 0 } : *reply));
-		TRY(therock_choice_history(choice, situation, &history));
+		TRY(therock_choice_history(choice, query, &history));
 		note_build(choice, choice->chosen, history);
-		TRY(therock_history_save(ctx, situation->pchs->cache, history));
+		TRY(therock_history_save(ctx, query->pchs->cache, history));
 	}
 	therock_log(ctx, THEROCK_LOG_DEBUG,
 		    "%s the precompiled header, with %zu lines of the source",
@@ -416,9 +410,8 @@ bool therock_choice_wants_words(const struct therock_choice *choice,
 	return false;
 }
 
-therock_status therock_choice_learn(struct therock_choice *choice,
-				    struct therock_situation *situation, struct therock_span reply,
-				    bool any_helps)
+therock_status therock_choice_learn(struct therock_choice *choice, struct therock_pch_query *query,
+				    struct therock_span reply, bool any_helps)
 {
 	const uint64_t header_bytes = therock_record_number(reply, THEROCK_TAG_HEADER_BYTES);
 	const size_t first = first_lacked(choice);
@@ -428,10 +421,10 @@ therock_status therock_choice_learn(struct therock_choice *choice,
 
 	if (first >= choice->count)
 		return THEROCK_OK;
-	TRY(therock_choice_history(choice, situation, &history));
+	TRY(therock_choice_history(choice, query, &history));
 	for (size_t i = first; i < choice->count && i < first + 2; i++)
-		TRY(learn_macros(choice, i, situation, history, reply, &learnt));
-	make_keys(choice, situation->plan, history);
+		TRY(learn_macros(choice, i, query, history, reply, &learnt));
+	make_keys(choice, query->plan, history);
 	for (size_t i = first; i < choice->count; i++) {
 		const struct therock_candidate *const candidate = &choice->candidates[i];
 
@@ -443,9 +436,9 @@ therock_status therock_choice_learn(struct therock_choice *choice,
 		if (!units)
 			continue;
 
-		struct therock_wish *const wish = therock_history_touch(history, &candidate->key);
-		wish->count = (uint8_t)(wish->count + units < UINT8_MAX ? wish->count + units
-									: UINT8_MAX);
+		struct therock_tally *const tally = therock_history_touch(history, &candidate->key);
+		tally->count = (uint8_t)(tally->count + units < UINT8_MAX ? tally->count + units
+									  : UINT8_MAX);
 	}
-	return therock_history_save(situation->use.ctx, situation->pchs->cache, history);
+	return therock_history_save(query->use.ctx, query->pchs->cache, history);
 }

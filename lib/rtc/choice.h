@@ -45,7 +45,7 @@ struct therock_choice {
 };
 
 /* What the decision rests on. */
-struct therock_situation {
+struct therock_pch_query {
 	struct therock_use use;
 	struct therock_pchs *pchs;
 	const struct therock_plan *plan;
@@ -55,31 +55,27 @@ struct therock_situation {
 };
 
 /* Lists the candidates for a plan, replacing what choice held. */
-therock_status therock_choice_start(struct therock_choice *choice,
-				    struct therock_situation *situation);
+therock_status therock_choice_start(struct therock_choice *choice, struct therock_pch_query *query);
 void therock_choice_clear(therock_ctx *ctx, struct therock_choice *choice);
 
 /* The history of its options; see therock_history_get(). */
 therock_status therock_choice_history(const struct therock_choice *choice,
-				      const struct therock_situation *situation,
+				      const struct therock_pch_query *query,
 				      struct therock_history **history);
 
-therock_status therock_choice_decide(struct therock_choice *choice,
-				     struct therock_situation *situation,
+therock_status therock_choice_decide(struct therock_choice *choice, struct therock_pch_query *query,
 				     enum therock_decision *decision);
 
 /* Appends the options that the chosen header is built with. Call it right after the decision. */
 therock_status therock_choice_build_options(const struct therock_choice *choice,
-					    struct therock_situation *situation,
-					    therock_list *options);
+					    struct therock_pch_query *query, therock_list *options);
 
 /* Whether the chosen header is built with the program's files and late macros. */
 bool therock_choice_reads_files(const struct therock_choice *choice,
 				const struct therock_plan *plan);
 
 /* Ends THEROCK_BUILD_FIRST with the worker's reply, or with NULL if the worker was killed. */
-therock_status therock_choice_built(struct therock_choice *choice,
-				    struct therock_situation *situation,
+therock_status therock_choice_built(struct therock_choice *choice, struct therock_pch_query *query,
 				    const struct therock_span *reply);
 
 /* Whether the reply of the compile should have the words of its headers. */
@@ -87,8 +83,7 @@ bool therock_choice_wants_words(const struct therock_choice *choice,
 				const struct therock_plan *plan);
 
 /* Notes the headers that a compile lacked. Any helps if the attempt only leads to another. */
-therock_status therock_choice_learn(struct therock_choice *choice,
-				    struct therock_situation *situation, struct therock_span reply,
-				    bool any_helps);
+therock_status therock_choice_learn(struct therock_choice *choice, struct therock_pch_query *query,
+				    struct therock_span reply, bool any_helps);
 
 #endif

@@ -26,12 +26,13 @@ void therock_histories_free(struct therock_history *list)
 therock_status therock_history_read(therock_ctx *ctx, struct therock_history *history,
 				    struct therock_span note)
 {
-	const struct therock_span wishes = therock_record_span(note, THEROCK_TAG_WISHES);
+	const struct therock_span tallies = therock_record_span(note, THEROCK_TAG_TALLIES);
 
-	history->count =
-		wishes.size <= sizeof history->wishes ? wishes.size / sizeof *history->wishes : 0;
+	history->count = tallies.size <= sizeof history->tallies
+				 ? tallies.size / sizeof *history->tallies
+				 : 0;
 	if (history->count)
-		memcpy(history->wishes, wishes.data, history->count * sizeof *history->wishes);
+		memcpy(history->tallies, tallies.data, history->count * sizeof *history->tallies);
 	therock_list_clear(&history->macros);
 	EACH_RECORD(name, note, THEROCK_TAG_MACRO)
 		TRY(therock_list_add(ctx, &history->macros, name.data));
@@ -88,8 +89,8 @@ therock_status therock_history_save(therock_ctx *ctx, struct therock_cache *cach
 	if (!history->changed || !therock_cache_fits(cache, THEROCK_KIND_PCH, SMALL_PCH))
 		return THEROCK_OK;
 	history->changed = false;
-	therock_record_add(&note, THEROCK_TAG_WISHES, history->wishes,
-			   history->count * sizeof *history->wishes);
+	therock_record_add(&note, THEROCK_TAG_TALLIES, history->tallies,
+			   history->count * sizeof *history->tallies);
 	EACH(name, &history->macros)
 		if (note.size + strlen(name) < MAX_NOTE_SIZE)
 			therock_record_puts(&note, THEROCK_TAG_MACRO, name);
@@ -97,29 +98,29 @@ therock_status therock_history_save(therock_ctx *ctx, struct therock_cache *cach
 	return therock_note_put(ctx, cache, &history->key, therock_span_of(&note));
 }
 
-const struct therock_wish *therock_history_find(const struct therock_history *history,
-						const struct therock_digest *key)
+const struct therock_tally *therock_history_find(const struct therock_history *history,
+						 const struct therock_digest *key)
 {
 	for (size_t i = 0; i < history->count; i++)
-		if (memcmp(history->wishes[i].key_start, key,
-			   sizeof history->wishes[i].key_start) == 0)
-			return &history->wishes[i];
+		if (memcmp(history->tallies[i].key_start, key,
+			   sizeof history->tallies[i].key_start) == 0)
+			return &history->tallies[i];
 	return NULL;
 }
 
-struct therock_wish *therock_history_touch(struct therock_history *history,
-					   const struct therock_digest *key)
+struct therock_tally *therock_history_touch(struct therock_history *history,
+					    const struct therock_digest *key)
 {
-	const struct therock_wish *const old = therock_history_find(history, key);
-	struct therock_wish wish = old ? *old : (struct therock_wish){ 0 };
+	const struct therock_tally *const old = therock_history_find(history, key);
+	struct therock_tally tally = old ? *old : (struct therock_tally){ 0 };
 
-	memcpy(wish.key_start, key, sizeof wish.key_start);
-	history->count += !old && history->count < THEROCK_MAX_WISHES;
-	memmove(history->wishes + 1, history->wishes,
-		(old ? (size_t)(old - history->wishes) : history->count - 1) * sizeof wish);
-	history->wishes[0] = wish;
+	memcpy(tally.key_start, key, sizeof tally.key_start);
+	history->count += !old && history->count < THEROCK_MAX_TALLIES;
+	memmove(history->tallies + 1, history->tallies,
+		(old ? (size_t)(old - history->tallies) : history->count - 1) * sizeof tally);
+	history->tallies[0] = tally;
 	history->changed = true;
-	return history->wishes;
+	return history->tallies;
 }
 
 bool therock_history_has_macro(const struct therock_history *history, struct therock_span name)

@@ -9,10 +9,10 @@
 
 #include "cache/cache.h"
 
-#define THEROCK_MAX_WISHES 512
+#define THEROCK_MAX_TALLIES 512
 
 /* For the header whose key starts with these bytes. */
-struct therock_wish {
+struct therock_tally {
 	uint8_t key_start[8];
 	uint8_t count;  /* how much compiles have lost for lack of it, since it was last built */
 	uint8_t builds; /* how often that was */
@@ -23,7 +23,7 @@ struct therock_history {
 	struct therock_digest key;
 	struct therock_checksum note; /* of the one that was last read or written */
 	bool changed;
-	struct therock_wish wishes[THEROCK_MAX_WISHES]; /* the newest first */
+	struct therock_tally tallies[THEROCK_MAX_TALLIES]; /* the newest first */
 	size_t count;
 	therock_list macros; /* names that the headers are known to use */
 };
@@ -45,12 +45,12 @@ therock_status therock_history_read(therock_ctx *ctx, struct therock_history *hi
 void therock_histories_free(struct therock_history *list);
 
 /* NULL if there is none. */
-const struct therock_wish *therock_history_find(const struct therock_history *history,
-						const struct therock_digest *key);
+const struct therock_tally *therock_history_find(const struct therock_history *history,
+						 const struct therock_digest *key);
 
 /* Finds or adds one, for the caller to change. */
-struct therock_wish *therock_history_touch(struct therock_history *history,
-					   const struct therock_digest *key);
+struct therock_tally *therock_history_touch(struct therock_history *history,
+					    const struct therock_digest *key);
 
 bool therock_history_has_macro(const struct therock_history *history, struct therock_span name);
 therock_status therock_history_add_macro(therock_ctx *ctx, struct therock_history *history,

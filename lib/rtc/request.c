@@ -7,26 +7,26 @@
 #define FILE_NAME "therock-source"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static void add_common(const struct therock_situation *situation, const char *target,
+static void add_common(const struct therock_pch_query *query, const char *target,
 		       const therock_list *options, struct therock_buffer *request)
 {
-	if (!therock_program_is_verbatim(situation->use.program))
+	if (!therock_program_is_verbatim(query->use.program))
 		therock_record_puts(request, THEROCK_TAG_TARGET, target);
 	EACH(option, options)
 		therock_record_puts(request, THEROCK_TAG_OPTION, option);
-	therock_bases_add(&situation->use.compiler->bases, request);
+	therock_bases_add(&query->use.compiler->bases, request);
 }
 
-static void add_files(const struct therock_situation *situation, struct therock_buffer *request)
+static void add_files(const struct therock_pch_query *query, struct therock_buffer *request)
 {
-	const struct therock_program *const program = situation->use.program;
+	const struct therock_program *const program = query->use.program;
 
 	therock_buffer_add(request, program->headers.data, program->headers.size);
 	if (program->source_dir)
 		therock_record_puts(request, THEROCK_TAG_SOURCE_DIR, program->source_dir);
-	if (situation->plan->late_macros.size)
+	if (query->plan->late_macros.size)
 		therock_record_puts(request, THEROCK_TAG_LATE_MACROS,
-				    situation->plan->late_macros.data);
+				    query->plan->late_macros.data);
 }
 
 static therock_status add_source(therock_ctx *ctx, struct therock_buffer *source,
@@ -37,11 +37,11 @@ static therock_status add_source(therock_ctx *ctx, struct therock_buffer *source
 	return therock_buffer_check(ctx, request);
 }
 
-therock_status therock_request_code(const struct therock_situation *situation,
+therock_status therock_request_code(const struct therock_pch_query *query,
 				    const struct therock_choice *choice, const char *target,
 				    struct therock_buffer *request)
 {
-	const struct therock_program *const program = situation->use.program;
+	const struct therock_program *const program = query->use.program;
 	const struct therock_opening opening = choice->pch
 						       ? choice->candidates[choice->chosen].opening
 						       : (struct therock_opening){ 0 };
@@ -56,11 +56,11 @@ therock_status therock_request_code(const struct therock_situation *situation,
 		therock_record_add(request, THEROCK_TAG_OPTION, source.data, source.size);
 		source.size = 0;
 	}
-	add_common(situation, target, &situation->plan->options, request);
-	add_files(situation, request);
+	add_common(query, target, &query->plan->options, request);
+	add_files(query, request);
 	therock_buffer_add(request, program->expression_records.data,
 			   program->expression_records.size);
-	if (therock_choice_wants_words(choice, situation->plan))
+	if (therock_choice_wants_words(choice, query->plan))
 		therock_record_puts(request, THEROCK_TAG_WANT_WORDS, "");
 	therock_buffer_add(&source, program->source.data, opening.size);
 	if (!therock_program_is_verbatim(program)) {
@@ -73,29 +73,29 @@ therock_status therock_request_code(const struct therock_situation *situation,
 	}
 	therock_buffer_add(&source, program->source.data + opening.size,
 			   program->source.size - opening.size);
-	return add_source(situation->use.ctx, &source, request);
+	return add_source(query->use.ctx, &source, request);
 }
 
-therock_status therock_request_header(struct therock_situation *situation,
+therock_status therock_request_header(struct therock_pch_query *query,
 				      const struct therock_choice *choice, const char *target,
 				      struct therock_buffer *request)
 {
-	const char *const text = situation->use.program->source.data;
+	const char *const text = query->use.program->source.data;
 	const size_t size = choice->candidates[choice->chosen].opening.size;
 	const size_t skipped =
 		size && therock_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	AUTO_BUFFER struct therock_buffer source = { 0 };
 	AUTO_LIST therock_list options = { 0 };
 
-	TRY(therock_choice_build_options(choice, situation, &options));
-	add_common(situation, target, &options, request);
+	TRY(therock_choice_build_options(choice, query, &options));
+	add_common(query, target, &options, request);
 	therock_record_puts(request, THEROCK_TAG_PRECOMPILE, "");
 	therock_record_puts(request, THEROCK_TAG_NAME, FILE_NAME);
-	if (therock_choice_reads_files(choice, situation->plan)) {
-		add_files(situation, request);
+	if (therock_choice_reads_files(choice, query->plan)) {
+		add_files(query, request);
 		therock_record_puts(request, THEROCK_TAG_WANT_WORDS, "");
 	}
 	therock_put_line_directive(&source, 1, THEROCK_OPENING_NAME);
 	therock_buffer_add(&source, text + skipped, size - skipped);
-	return add_source(situation->use.ctx, &source, request);
+	return add_source(query->use.ctx, &source, request);
 }

@@ -10,10 +10,10 @@ enum {
 	SAVED_PERCENT = 75
 };
 
-static struct therock_situation situation_of(struct therock_shared *shared,
-					     const struct therock_task *task)
+static struct therock_pch_query query_of(struct therock_shared *shared,
+					 const struct therock_task *task)
 {
-	return (struct therock_situation){ { shared->ctx, shared->compiler, task->job->program },
+	return (struct therock_pch_query){ { shared->ctx, shared->compiler, task->job->program },
 					   &shared->pchs,
 					   &task->plan,
 					   shared->is_in_demand,
@@ -28,12 +28,12 @@ static bool uses_cache(const struct therock_task *task)
 static therock_status plan_attempt(struct therock_shared *shared, struct therock_task *task,
 				   unsigned fallbacks)
 {
-	struct therock_situation situation = situation_of(shared, task);
+	struct therock_pch_query query = query_of(shared, task);
 
-	therock_doubt_clear(&task->doubt);
+	therock_recheck_clear(&task->recheck);
 	TRY(therock_plan_make(shared->ctx, shared->compiler, task->job->program, task->job->target,
 			      fallbacks, &task->plan));
-	TRY(therock_choice_start(&task->choice, &situation));
+	TRY(therock_choice_start(&task->choice, &query));
 	task->choice.may_skip = !task->is_last_attempt;
 	return THEROCK_OK;
 }
@@ -50,7 +50,7 @@ void therock_task_clear(therock_ctx *ctx, struct therock_task *task)
 {
 	therock_choice_clear(ctx, &task->choice);
 	therock_plan_clear(&task->plan);
-	therock_doubt_clear(&task->doubt);
+	therock_recheck_clear(&task->recheck);
 	therock_lease_free(ctx, TAKE(task->lease));
 	therock_buffer_clear(&task->request);
 	therock_buffer_clear(&task->best);
@@ -59,7 +59,7 @@ void therock_task_clear(therock_ctx *ctx, struct therock_task *task)
 
 therock_status therock_task_take_turn(struct therock_shared *shared, struct therock_task *task)
 {
-	struct therock_situation situation = situation_of(shared, task);
+	struct therock_pch_query query = query_of(shared, task);
 	struct therock_cache *const cache = shared->pchs.cache;
 	enum therock_verdict verdict;
 
@@ -69,10 +69,10 @@ therock_status therock_task_take_turn(struct therock_shared *shared, struct ther
 				       &task->lease, &task->wait_ms));
 		if (task->wait_ms)
 			return THEROCK_OK;
-		TRY(therock_result_recall(&situation.use, cache, &task->key, task->job, &verdict));
+		TRY(therock_result_recall(&query.use, cache, &task->key, task->job, &verdict));
 		task->done = verdict == THEROCK_ENTRY_FRESH;
 		if (!task->done)
-			TRY(therock_result_count_miss(&situation.use, cache, task->job, verdict));
+			TRY(therock_result_count_miss(&query.use, cache, task->job, verdict));
 	}
 	task->has_turn = true;
 	return THEROCK_OK;
@@ -112,7 +112,7 @@ static therock_status finish(struct therock_shared *shared, struct therock_task 
 						 THEROCK_TAG_LOWERED, THEROCK_TAG_FAILURE,
 						 THEROCK_TAG_RESULT,  THEROCK_TAG_NOTE,
 						 THEROCK_TAG_COST,    THEROCK_TAG_SAVED };
-	const struct therock_situation situation = situation_of(shared, task);
+	const struct therock_pch_query query = query_of(shared, task);
 	const struct therock_span best = therock_span_of(&task->best);
 	AUTO_BUFFER struct therock_buffer body = { 0 };
 
@@ -130,7 +130,7 @@ static therock_status finish(struct therock_shared *shared, struct therock_task 
 	if (!therock_compiler_is_unchanged(shared->ctx, shared->compiler, shared->pchs.cache))
 		therock_record_puts(&body, THEROCK_TAG_UNCACHEABLE,
 				    "the compiler has just changed");
-	therock_body_seal(&situation.use, &body);
+	therock_body_seal(&query.use, &body);
 	body.failed |= task->other_attempts.failed;
 	TRY(therock_buffer_check(shared->ctx, &body));
 	therock_job_conclude(shared->ctx, task->job, &shared->compiler->bases,
@@ -138,7 +138,7 @@ static therock_status finish(struct therock_shared *shared, struct therock_task 
 	task->done = true;
 	if (task->job->status != THEROCK_OK || !uses_cache(task))
 		return THEROCK_OK;
-	return therock_result_keep(&situation.use, shared->pchs.cache, &task->key, task->job);
+	return therock_result_keep(&query.use, shared->pchs.cache, &task->key, task->job);
 }
 
 /* Takes over the body if it is the best so far; a success has no badness. */
@@ -209,16 +209,16 @@ static therock_status try_to_skip(struct therock_shared *shared, struct therock_
 
 static therock_status request_code(struct therock_shared *shared, struct therock_task *task)
 {
-	const struct therock_situation situation = situation_of(shared, task);
+	const struct therock_pch_query query = query_of(shared, task);
 
 	if (!task->choice.pch)
-		therock_cache_count(shared->pchs.cache, task->doubt.pch
+		therock_cache_count(shared->pchs.cache, task->recheck.pch
 								? THEROCK_CACHE_NO_PCH_FAILED
 								: task->choice.why_without);
 	therock_log(shared->ctx, THEROCK_LOG_DEBUG,
 		    "%s for %s: compiling %s the precompiled header", task->job->program->name,
 		    task->job->target, task->choice.pch ? "with" : "without");
-	return therock_request_code(&situation, &task->choice, task->job->target, &task->request);
+	return therock_request_code(&query, &task->choice, task->job->target, &task->request);
 }
 
 therock_status therock_task_prepare(struct therock_shared *shared, struct therock_task *task)
@@ -229,9 +229,9 @@ therock_status therock_task_prepare(struct therock_shared *shared, struct theroc
 	if (task->request.size)
 		return THEROCK_OK;
 
-	struct therock_situation situation = situation_of(shared, task);
-	while (!task->doubt.pch) {
-		TRY(therock_choice_decide(&task->choice, &situation, &decision));
+	struct therock_pch_query query = query_of(shared, task);
+	while (!task->recheck.pch) {
+		TRY(therock_choice_decide(&task->choice, &query, &decision));
 		if (decision != THEROCK_KNOWN_TO_FAIL)
 			break;
 		TRY(try_to_skip(shared, task));
@@ -241,7 +241,7 @@ therock_status therock_task_prepare(struct therock_shared *shared, struct theroc
 		task->wait_ms = task->choice.wait_ms;
 		return THEROCK_OK;
 	}
-	return task->building ? therock_request_header(&situation, &task->choice, task->job->target,
+	return task->building ? therock_request_header(&query, &task->choice, task->job->target,
 						       &task->request)
 			      : request_code(shared, task);
 }
@@ -249,11 +249,11 @@ therock_status therock_task_prepare(struct therock_shared *shared, struct theroc
 static therock_status end_build(struct therock_shared *shared, struct therock_task *task,
 				const struct therock_span *reply)
 {
-	struct therock_situation situation = situation_of(shared, task);
+	struct therock_pch_query query = query_of(shared, task);
 
 	task->building = false;
 	task->has_built = true;
-	return therock_choice_built(&task->choice, &situation, reply);
+	return therock_choice_built(&task->choice, &query, reply);
 }
 
 /* The reply, as if the compile had gone without a precompiled header. */
@@ -297,7 +297,7 @@ static therock_status judge(struct therock_shared *shared, struct therock_task *
 therock_status therock_task_take_reply(struct therock_shared *shared, struct therock_task *task,
 				       struct therock_span reply, therock_stage stage)
 {
-	struct therock_situation situation = situation_of(shared, task);
+	struct therock_pch_query query = query_of(shared, task);
 	AUTO_BUFFER struct therock_buffer body = { 0 };
 	unsigned next;
 
@@ -305,11 +305,11 @@ therock_status therock_task_take_reply(struct therock_shared *shared, struct the
 	if (task->building)
 		return end_build(shared, task, &reply);
 	if (task->choice.pch) {
-		TRY(therock_doubt_examine(&task->doubt, &task->choice, &situation, reply));
-		if (task->doubt.pch)
+		TRY(therock_recheck_decide(&task->recheck, &task->choice, &query, reply));
+		if (task->recheck.pch)
 			return THEROCK_OK;
-	} else if (task->doubt.pch) {
-		TRY(therock_doubt_settle(&task->doubt, &task->choice, &situation, reply));
+	} else if (task->recheck.pch) {
+		TRY(therock_recheck_finish(&task->recheck, &task->choice, &query, reply));
 	}
 	TRY(describe_attempt(shared->ctx, task, reply, &body));
 
@@ -326,8 +326,8 @@ therock_status therock_task_take_reply(struct therock_shared *shared, struct the
 	TRY(judge(shared, task, &body, failed, &next));
 
 	const bool goes_on = next != task->plan.fallbacks && !task->is_last_attempt;
-	if (!task->doubt.pch)
-		TRY(therock_choice_learn(&task->choice, &situation, reply, goes_on));
+	if (!task->recheck.pch)
+		TRY(therock_choice_learn(&task->choice, &query, reply, goes_on));
 	rank(task, &body, failed ? badness + !badness : 0, false);
 	if (goes_on)
 		return try_next(shared, task, next);
@@ -349,7 +349,7 @@ therock_status therock_task_take_loss(struct therock_shared *shared, struct ther
 	if (task->building && loss->status != THEROCK_E_TIMEOUT)
 		return end_build(shared, task, loss->killed ? NULL : &nothing);
 	if (!task->building && task->choice.pch && loss->status == THEROCK_E_CRASHED) {
-		therock_doubt_crash(&task->doubt, &task->choice, loss->killed);
+		therock_recheck_after_crash(&task->recheck, &task->choice, loss->killed);
 		return THEROCK_OK;
 	}
 	therock_job_fail(shared->ctx, task->job, loss->status, loss->stage, loss->log);

@@ -6,8 +6,8 @@
 #ifndef THEROCK_RTC_TASK_H
 #define THEROCK_RTC_TASK_H
 
-#include "rtc/doubt.h"
 #include "rtc/job.h"
+#include "rtc/recheck.h"
 
 /* What the tasks of an engine have in common. */
 struct therock_shared {
@@ -30,7 +30,7 @@ struct therock_task {
 	bool has_built;
 	struct therock_plan plan;
 	struct therock_choice choice;
-	struct therock_doubt doubt;
+	struct therock_recheck recheck;
 	/* The attempt that came closest so far, and what the others depended on. */
 	struct therock_buffer best;
 	size_t best_badness;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "rtc/doubt.h"
+#include "rtc/recheck.h"
 #include "rtc/lexer.h"
 #include "rtc/log.h"
 #include "rtc/order.h"
@@ -9,15 +9,16 @@ enum {
 	FREE_COMPARISONS = 3
 };
 
-void therock_doubt_clear(struct therock_doubt *doubt)
+void therock_recheck_clear(struct therock_recheck *recheck)
 {
-	therock_pch_release(doubt->pch);
-	*doubt = (struct therock_doubt){ 0 };
+	therock_pch_release(recheck->pch);
+	*recheck = (struct therock_recheck){ 0 };
 }
 
-void therock_doubt_crash(struct therock_doubt *doubt, struct therock_choice *choice, bool killed)
+void therock_recheck_after_crash(struct therock_recheck *recheck, struct therock_choice *choice,
+				 bool killed)
 {
-	*doubt = (struct therock_doubt){ .pch = TAKE(choice->pch), .may_blame = !killed };
+	*recheck = (struct therock_recheck){ .pch = TAKE(choice->pch), .may_blame = !killed };
 }
 
 static struct therock_digest digest_of_code(struct therock_span reply)
@@ -38,16 +39,16 @@ static bool has_headers_names(const struct therock_pch *pch, const char *cwd,
 		(cwd[1] && therock_span_has(code, cwd)));
 }
 
-static bool shows_header(const struct therock_choice *choice,
-			 const struct therock_situation *situation, struct therock_span reply)
+static bool shows_header(const struct therock_choice *choice, const struct therock_pch_query *query,
+			 struct therock_span reply)
 {
 	const char *const log = therock_record_text(reply, THEROCK_TAG_LOG);
-	const bool reads_files = therock_choice_reads_files(choice, situation->plan);
+	const bool reads_files = therock_choice_reads_files(choice, query->plan);
 
 	if (log && therock_log_blames_pch(log, reads_files))
 		return true;
 	return reads_files && (therock_record_text(reply, THEROCK_TAG_SPANS_PCH) ||
-			       has_headers_names(choice->pch, situation->use.program->cwd,
+			       has_headers_names(choice->pch, query->use.program->cwd,
 						 therock_record_span(reply, THEROCK_TAG_CODE)));
 }
 
@@ -59,30 +60,30 @@ static bool cites_command_line(struct therock_span records)
 }
 
 /* Clang numbers the macros of the command line apart if the header was built without some. */
-static bool may_misnumber_macros(const struct therock_situation *situation,
-				 struct therock_span reply, struct therock_span pch)
+static bool may_misnumber_macros(const struct therock_pch_query *query, struct therock_span reply,
+				 struct therock_span pch)
 {
 	bool any_free = false;
 
-	for (size_t i = 0; i < situation->plan->options.count; i++)
-		any_free |= situation->plan->roles[i] == THEROCK_OPTION_FREE_MACRO;
-	return any_free && therock_program_is_verbatim(situation->use.program) &&
+	for (size_t i = 0; i < query->plan->options.count; i++)
+		any_free |= query->plan->roles[i] == THEROCK_OPTION_FREE_MACRO;
+	return any_free && therock_program_is_verbatim(query->use.program) &&
 	       (cites_command_line(reply) || cites_command_line(pch));
 }
 
 /* A header keeps only some identifiers, and clang may then find a spelling that it would not. */
-static bool may_suggest_otherwise(const struct therock_situation *situation,
-				  struct therock_span reply)
+static bool may_suggest_otherwise(const struct therock_pch_query *query, struct therock_span reply)
 {
 	const char *const log = therock_record_text(reply, THEROCK_TAG_LOG);
 
-	return therock_program_is_verbatim(situation->use.program) && log &&
+	return therock_program_is_verbatim(query->use.program) && log &&
 	       strstr(log, "; did you mean '");
 }
 
-therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock_choice *choice,
-				     const struct therock_situation *situation,
-				     struct therock_span reply)
+therock_status therock_recheck_decide(struct therock_recheck *recheck,
+				      struct therock_choice *choice,
+				      const struct therock_pch_query *query,
+				      struct therock_span reply)
 {
 	const struct therock_span body = therock_span_of(&choice->pch->body);
 	const struct therock_order_clues clues = { reply,
@@ -90,13 +91,12 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 	struct therock_history *history;
 	struct sha256_ctx state;
 
-	if (shows_header(choice, situation, reply)) {
-		therock_doubt_crash(doubt, choice, false);
+	if (shows_header(choice, query, reply)) {
+		therock_recheck_after_crash(recheck, choice, false);
 		return THEROCK_OK;
 	}
-	if (may_misnumber_macros(situation, reply, body) ||
-	    may_suggest_otherwise(situation, reply)) {
-		*doubt = (struct therock_doubt){ .pch = TAKE(choice->pch) };
+	if (may_misnumber_macros(query, reply, body) || may_suggest_otherwise(query, reply)) {
+		*recheck = (struct therock_recheck){ .pch = TAKE(choice->pch) };
 		return THEROCK_OK;
 	}
 	sha256_init(&state);
@@ -115,39 +115,39 @@ therock_status therock_doubt_examine(struct therock_doubt *doubt, struct therock
 	therock_hash_digest(&state, &variant);
 
 	const struct therock_digest symbols = therock_hash_finish(&state);
-	TRY(therock_choice_history(choice, situation, &history));
+	TRY(therock_choice_history(choice, query, &history));
 	if (therock_history_find(history, &symbols))
 		return THEROCK_OK;
-	therock_log(situation->use.ctx, THEROCK_LOG_DEBUG,
+	therock_log(query->use.ctx, THEROCK_LOG_DEBUG,
 		    "%s: checking that the precompiled header does not change the code",
-		    situation->use.program->name);
-	*doubt = (struct therock_doubt){ TAKE(choice->pch), .compares = true, .symbols = symbols,
-					 .code = digest_of_code(reply) };
+		    query->use.program->name);
+	*recheck = (struct therock_recheck){ TAKE(choice->pch), .compares = true,
+					     .symbols = symbols, .code = digest_of_code(reply) };
 	return THEROCK_OK;
 }
 
-therock_status therock_doubt_settle(const struct therock_doubt *doubt,
-				    const struct therock_choice *choice,
-				    const struct therock_situation *situation,
-				    struct therock_span reply)
+therock_status therock_recheck_finish(const struct therock_recheck *recheck,
+				      const struct therock_choice *choice,
+				      const struct therock_pch_query *query,
+				      struct therock_span reply)
 {
-	therock_ctx *const ctx = situation->use.ctx;
+	therock_ctx *const ctx = query->use.ctx;
 	struct therock_history *history;
 
 	if (therock_record_text(reply, THEROCK_TAG_FAILURE))
 		return THEROCK_OK;
-	if (doubt->may_blame ||
-	    (doubt->compares && choice->chosen && ++doubt->pch->comparisons > FREE_COMPARISONS))
-		therock_pch_blame(doubt->pch);
-	if (!doubt->compares)
+	if (recheck->may_blame ||
+	    (recheck->compares && choice->chosen && ++recheck->pch->comparisons > FREE_COMPARISONS))
+		therock_pch_blame(recheck->pch);
+	if (!recheck->compares)
 		return THEROCK_OK;
 
 	const struct therock_digest code = digest_of_code(reply);
 	/* There is none shorter than the built-in header, and most sources use little of it. */
-	if (!therock_digest_same(&code, &doubt->code))
-		return choice->chosen ? therock_pch_withdraw(ctx, situation->pchs, doubt->pch)
+	if (!therock_digest_same(&code, &recheck->code))
+		return choice->chosen ? therock_pch_withdraw(ctx, query->pchs, recheck->pch)
 				      : THEROCK_OK;
-	TRY(therock_choice_history(choice, situation, &history));
-	therock_history_touch(history, &doubt->symbols);
-	return therock_history_save(ctx, situation->pchs->cache, history);
+	TRY(therock_choice_history(choice, query, &history));
+	therock_history_touch(history, &recheck->symbols);
+	return therock_history_save(ctx, query->pchs->cache, history);
 }
