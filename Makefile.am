@@ -17,6 +17,8 @@ AM_CPPFLAGS = \
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
 AM_LDFLAGS = -Wl,--gc-sections
+# The static library is made of the shared one's objects, so libtool need not compile a second set.
+AM_LIBTOOLFLAGS = --tag=disable-static
 
 EXTRA_DIST = .clang-format .clang-tidy .ruff.toml .shellcheckrc build-aux/lint lib/libtherock.map
 CLEANFILES =
@@ -63,6 +65,7 @@ DEPENDENCY_LIBS = $(ELF_LIBS) $(NETTLE_LIBS) $(ZSTD_LIBS) $(ZLIB_LIBS)
 
 lib_LTLIBRARIES = libtherock.la
 libtherock_la_SOURCES =
+libtherock_la_LIBTOOLFLAGS =
 libtherock_la_LIBADD = lib/libinternal.la $(DEPENDENCY_LIBS)
 libtherock_la_LDFLAGS = $(AM_LDFLAGS) -version-info $(LIBTOOL_VERSION) -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/lib/libtherock.map

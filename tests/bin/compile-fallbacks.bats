@@ -44,9 +44,9 @@ gives() {
 @test "an include finds what clang would for the file's real path" {
 	while next_rocm; do
 		mkdir -p p/src/gpu/hip p/include inc lib tmp/input
-		echo '#define NAME from_project' >p/config.h
-		echo '#define NAME from_tmpdir' | tee tmp/config.h tmp/input/config.h >p/src/gpu/hip/own.h
-		printf '#include "../../../config.h"\nextern "C" __global__ void NAME() {}\n' >p/src/gpu/hip/k.hip
+		echo '#define NAME from_project' >p/settings.h
+		echo '#define NAME from_tmpdir' | tee tmp/settings.h tmp/input/settings.h >p/src/gpu/hip/own.h
+		printf '#include "../../../settings.h"\nextern "C" __global__ void NAME() {}\n' >p/src/gpu/hip/k.hip
 		TMPDIR=$PWD/tmp/input gives from_project p/src/gpu/hip/k.hip
 		TMPDIR=$PWD/tmp/input refused 1 "file not found" therock compile -a gfx90a - <p/src/gpu/hip/k.hip
 

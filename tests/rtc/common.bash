@@ -6,11 +6,11 @@
 next_rocm() {
 	turn=$((${turn:-0} + 1))
 	case $turn in
-	1) [[ -e /usr/include/hip/hiprtc.h || -n ${TEST_NEED_ALL-} ]] || {
+	1) [[ -z ${TEST_ONE_ROCM-} && (-e /usr/include/hip/hiprtc.h || -n ${TEST_NEED_ALL-}) ]] || {
 		next_rocm
 		return
 	} ;;
-	2) [[ -z ${TEST_IN_ROCM7-} ]] || return 1 && need_conda_rocm ;;
+	2) need_conda_rocm ;;
 	*) return 1 ;;
 	esac
 	export ROCM_PATH=/usr THEROCK_CACHE_DIR=$BATS_TEST_TMPDIR/cache$turn

@@ -11,22 +11,22 @@
 
 #include <sys/wait.h>
 
-/* A test that runs once for each real hipRTC. Where ROCm 7 is the system's, there is no other. */
-#define TEST_BOTH(name)                                                   \
-	static void name(therock_ctx *ctx);                               \
-	TEST(name##_with_the_distributions_rocm)                          \
-	{                                                                 \
-		name(use_rocm(ctx, TAP_DEBIAN));                          \
-	}                                                                 \
-	static void name##_again(therock_ctx *ctx)                        \
-	{                                                                 \
-		name(use_rocm(ctx, TAP_CONDA));                           \
-	}                                                                 \
-	static __attribute__((constructor)) void add_##name##_again(void) \
-	{                                                                 \
-		if (!getenv("TEST_IN_ROCM7"))                             \
-			tap_add(#name "_with_condas_rocm", name##_again); \
-	}                                                                 \
+/* A test that runs once for each real hipRTC, or with TEST_ONE_ROCM only for TEST_CONDA_ROCM's. */
+#define TEST_BOTH(name)                                                              \
+	static void name(therock_ctx *ctx);                                          \
+	static void name##_first(therock_ctx *ctx)                                   \
+	{                                                                            \
+		name(use_rocm(ctx, TAP_DEBIAN));                                     \
+	}                                                                            \
+	static __attribute__((constructor)) void add_##name##_first(void)            \
+	{                                                                            \
+		if (!getenv("TEST_ONE_ROCM"))                                        \
+			tap_add(#name "_with_the_distributions_rocm", name##_first); \
+	}                                                                            \
+	TEST(name##_with_the_newer_rocm)                                             \
+	{                                                                            \
+		name(use_rocm(ctx, TAP_CONDA));                                      \
+	}                                                                            \
 	static void name(therock_ctx *ctx)
 
 /* A test that runs once, since it does not depend on the version of hipRTC. */

@@ -5,6 +5,8 @@
 # TEST_PREFIX              an installed copy, with its TEST_LIBDIR and TEST_MANDIR
 # TEST_CC, TEST_CFLAGS, TEST_LDFLAGS  what the library was built with
 # TEST_CONDA_ROCM          a prefix with conda-forge's hip-runtime-amd
+# TEST_ONE_ROCM            a test for each hipRTC runs only with that of TEST_CONDA_ROCM
+# TEST_LARGE               adds the tests that take minutes, and more rounds of the random ones
 # TEST_NEED_ALL            a missing tool fails a test instead of skipping it; CI sets it
 # shellcheck disable=SC2154 # bats sets output, stderr and status
 
