@@ -85,8 +85,8 @@ therock_status therock_object_describe(therock_ctx *ctx, const struct therock_ob
 				       char **text);
 
 /* Appends a comma list of the codes of findings, or fails for one that is unknown. */
-therock_status therock_codes_read(therock_ctx *ctx, const char *text, therock_list *codes);
-void therock_report_drop(therock_report *report, const therock_list *codes);
+therock_status therock_codes_read(therock_ctx *ctx, const char *text, therock_list *read);
+void therock_report_drop(therock_report *report, const therock_list *dropped);
 
 /* The rules. Each adds its findings to the report. */
 therock_status therock_audit_missing(therock_ctx *ctx, struct therock_audit *audit);

@@ -45,7 +45,7 @@ static therock_status add_dirs(therock_ctx *ctx, struct therock_view *view,
 		}
 		if (depth < MAX_DEPTH && may_hold_libraries(name))
 			TRY(therock_view_find(ctx, view, dir, name, &child));
-		if (therock_node_is(child, S_IFDIR) && child->parent == dir)
+		if (child && child->type == S_IFDIR && child->parent == dir)
 			TRY(add_dirs(ctx, view, child, depth + 1, dirs));
 	}
 	return THEROCK_OK;

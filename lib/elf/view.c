@@ -129,7 +129,7 @@ static therock_status walk(therock_ctx *ctx, struct therock_view *view, const ch
 		}
 		if (therock_node_is(*at, S_IFLNK))
 			TRY(follow(ctx, view, links, at));
-		if (therock_node_is(*at, 0)) {
+		if (*at && !(*at)->type) {
 			view->error = (*at)->error;
 			*at = NULL;
 		}
@@ -249,7 +249,7 @@ therock_status therock_view_stand_in(therock_ctx *ctx, struct therock_view *view
 	AUTO(free_nodep) struct therock_node *fresh = calloc(1, sizeof *fresh + strlen(name) + 1);
 	if (!fresh)
 		return FAIL_MEMORY(ctx);
-	memcpy(fresh->path, name, strlen(name));
+	memcpy(fresh->path, name, strlen(name) + 1);
 	fresh->parent = view->top;
 	fresh->type = S_IFREG;
 	fresh->placed = true;

@@ -36,6 +36,6 @@ struct therock_move {
 struct therock_move therock_move_of(struct therock_span records, const struct therock_bases *to);
 
 /* A therock_move_fn, whose data is a struct therock_move. */
-const char *therock_move_path(const void *move, const char *path, char *room, size_t size);
+const char *therock_move_path(const void *data, const char *path, char *room, size_t size);
 
 #endif

@@ -33,7 +33,7 @@ bool therock_is_condition(struct therock_span directive)
 
 static char peek(const struct therock_lexer *lexer, size_t offset)
 {
-	return offset < lexer->rest.size ? lexer->rest.data[offset] : '\0';
+	return (char)(offset < lexer->rest.size ? lexer->rest.data[offset] : '\0');
 }
 
 static bool is_blank(char c)

@@ -198,7 +198,7 @@ static void drop_repeated_includes(struct therock_buffer *log)
 			out = memmove(start, out, size);
 		else if (!goes_on && out > start)
 			last = these;
-		else if (!goes_on && has_place &&
+		else if (!goes_on && has_place && last.data &&
 			 (last.size < name || memcmp(last.data + last.size - name, out, name) != 0))
 			last.size = 0;
 		out += size;

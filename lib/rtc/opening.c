@@ -58,7 +58,7 @@ static bool follow(struct scan *scan, const struct therock_token *token)
 	/* These would differ, since an opening is precompiled apart from its source. */
 	static const char *const placed[] = { "__FILE__", "__FILE_NAME__", "__BASE_FILE__",
 					      "_Pragma" };
-	const char sign = token->kind == THEROCK_TOKEN_SIGN ? *token->text.data : '\0';
+	const char sign = (char)(token->kind == THEROCK_TOKEN_SIGN ? *token->text.data : '\0');
 
 	if (scan->lexer.unsure || scan->lexer.conditions < 0)
 		return false;

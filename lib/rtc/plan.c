@@ -125,7 +125,7 @@ static therock_status sort_options(therock_ctx *ctx, const therock_list *given,
 {
 	for (size_t i = 0; i < given->count; i++) {
 		const char *const option = given->items[i];
-		const char *const next = given->items[i + 1];
+		const char *const next = therock_list_get(given, i + 1);
 
 		if (next && *next && *next != '-' && is_half(option)) {
 			TRY(add_option(ctx, plan, option, given->items[++i], role_of(option)));

@@ -33,6 +33,6 @@ void therock_body_seal(const struct therock_use *use, struct therock_buffer *bod
 struct therock_digest therock_body_variant(struct therock_span body);
 
 /* A therock_holds_fn, whose data is a struct therock_use. */
-enum therock_verdict therock_body_holds(void *use, struct therock_span body);
+enum therock_verdict therock_body_holds(void *data, struct therock_span body);
 
 #endif
