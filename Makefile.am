@@ -140,14 +140,15 @@ BATS_TESTS = \
 	tests/support/support.bats
 check_PROGRAMS = $(C_TESTS) tests/support/wrong-tests
 TESTS = $(BATS_TESTS) $(C_TESTS)
-EXTRA_DIST += $(BATS_TESTS) tests/support/common.bash tests/support/run-bats
+EXTRA_DIST += $(BATS_TESTS) tests/support/common.bash tests/support/run-bats \
+	tests/support/warm-cache
 
 # An installed copy for the tests, which also shows that a prefix can move.
 STAGE = $(abs_top_builddir)/generated/stage
 check_DATA = stage
 .PHONY: stage
 stage: all
-	$(AM_V_GEN)rm -rf '$(STAGE)' && \
+	$(AM_V_GEN)rm -rf '$(STAGE)' generated/warm-cache && \
 	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(STAGE)' > generated/stage.out 2>&1 && \
 	$(SED) -i 's|^prefix=/usr$$|prefix=$(STAGE)/usr|' '$(STAGE)$(pkgconfigdir)/therock.pc' || \
 	{ cat generated/stage.out; exit 1; }

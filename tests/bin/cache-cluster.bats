@@ -8,6 +8,7 @@ load ../rtc/common
 setup() {
 	isolate
 	need jq
+	export COLD=1
 	any_rocm
 	kernel 1 >k.hip
 	started=()

@@ -8,6 +8,7 @@ load ../rtc/common
 setup() {
 	isolate
 	need jq
+	export COLD=1
 }
 
 one_entry() {

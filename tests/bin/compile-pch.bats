@@ -5,6 +5,11 @@
 load ../support/common
 load ../rtc/common
 
+setup() {
+	isolate
+	export COLD=1
+}
+
 # goes with|without ARGUMENT...: compiles k.hip afresh, with the precompiled header or not.
 goes() {
 	run -0 --separate-stderr therock compile -v --no-cache -a gfx90a k.hip -o k.hsaco "${@:2}"

@@ -16,6 +16,7 @@ next_rocm() {
 	export ROCM_PATH=/usr THEROCK_CACHE_DIR=$BATS_TEST_TMPDIR/cache$turn
 	((turn == 1)) || ROCM_PATH=$TEST_CONDA_ROCM
 	echo "with $ROCM_PATH"
+	warm
 	mkdir "$BATS_TEST_TMPDIR/$turn" && cd "$BATS_TEST_TMPDIR/$turn" || return
 }
 
@@ -23,6 +24,15 @@ next_rocm() {
 any_rocm() {
 	[[ -n ${TEST_CONDA_ROCM-} ]] || need_debian_rocm
 	export ROCM_PATH=${TEST_CONDA_ROCM:-/usr}
+	warm
+}
+
+# Puts a layer with a precompiled header behind the test's cache, unless the test has set COLD.
+warm() {
+	unset THEROCK_CACHE_LAYERS
+	[[ -z ${COLD-} ]] || return 0
+	THEROCK_CACHE_LAYERS=$("$TEST_SOURCE/tests/support/warm-cache" "$ROCM_PATH")
+	export THEROCK_CACHE_LAYERS
 }
 
 # kernel VALUE [LINE...]: prints the lines, and a kernel that stores VALUE.

@@ -299,6 +299,7 @@ TEST_BOTH(a_warm_context_precompiles_a_header_in_memory_and_sees_it_change)
 				   "static_assert(value == WANTED, \"\");\n" PLAIN;
 	struct counted with = { "with the precompiled", 0 };
 
+	CHECK_OK(therock_ctx_setenv(ctx, "THEROCK_CACHE_LAYERS", NULL));
 	therock_ctx_set_log(ctx, THEROCK_LOG_DEBUG, count_messages, &with);
 	for (int i = 0; i < 4; i++)
 		compile(ctx, tap_format("%s// %d\n", source, i),

@@ -51,8 +51,13 @@
 /* Opening a FIFO that nobody writes to never ends. */
 #define HANGS "#include \"fifo\"\n"
 
+/* Also puts a layer with a precompiled header behind the test's cache. */
 static inline therock_ctx *use_rocm(therock_ctx *ctx, enum tap_rocm which)
 {
+	tap_shell(tap_format("ln -sfn \"$('%s' '%s')\" warm-%d",
+			     tap_source("tests/support/warm-cache"), tap_rocm(which), (int)which));
+	CHECK_OK(therock_ctx_setenv(ctx, "THEROCK_CACHE_LAYERS",
+				    tap_path(tap_format("warm-%d", (int)which))));
 	CHECK_OK(therock_ctx_setenv(ctx, "ROCM_PATH", tap_rocm(which)));
 	return ctx;
 }

@@ -175,6 +175,7 @@ static _Noreturn void run_child(void)
 		"ROCM_HOME",
 		"ROCM_PATH",
 		"ROCR_VISIBLE_DEVICES",
+		"THEROCK_CACHE_LAYERS",
 		"THEROCK_CACHE_REMOTE",
 		"THEROCK_DATA_DIR",
 		"VIRTUAL_ENV",
