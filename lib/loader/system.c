@@ -23,7 +23,15 @@ struct cpu {
 DEFINE_AUTO(struct therock_system, therock_system_free)
 
 #ifdef CPU_FEATURE_ACTIVE
-#define HAS(feature) CPU_FEATURE_ACTIVE(feature)
+#define HAS(feature) is_active(x86_cpu_##feature)
+
+/* As CPU_FEATURE_ACTIVE(), which overflows an int for a feature in bit 31, such as AVX512VL. */
+static bool is_active(unsigned feature)
+{
+	const struct cpuid_feature *const leaf = __x86_get_cpuid_feature_leaf(feature / 128);
+
+	return leaf->active_array[feature % 128 / 32] >> feature % 32 & 1;
+}
 
 static struct cpu this_cpu(void)
 {
