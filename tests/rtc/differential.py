@@ -155,7 +155,11 @@ class Run:
         os.chdir(project.cwd)
         project.save_source()
         ours = self.cached.compile(project, source, words)
-        clang = project.from_file and preprocess(self.clang, project, source, self.memory_dir)
+        # As in hipRTC, a header in memory comes before one beside the source. Clang cannot do that.
+        beside = (os.path.join(os.path.dirname(source), name) for name in project.memory)
+        clang = None
+        if project.from_file and not any(map(os.path.exists, beside)):
+            clang = preprocess(self.clang, project, source, self.memory_dir)
         hiprtc = plain(self.hiprtc, project, words)
         self.counts["compiles"] += 1
         if clang:
