@@ -10,11 +10,11 @@ mapfile -t files < <(therock inspect --json --no-kernels "$TEST_CONDA_ROCM/lib" 
 echo "therock check on ${#files[@]} libraries, CPU ms"
 measure 20 therock check "${files[@]}"
 ours=$cpu
-measure 3 ldd -r "${files[@]}" 2>/dev/null
+measure 3 ldd -r "${files[@]}"
 report "ldd -r / check" "$cpu" "$ours" at-least 10
 measure 50 therock check --no-symbols "${files[@]}"
 ours=$cpu
-measure 5 ldd "${files[@]}" 2>/dev/null
+measure 5 ldd "${files[@]}"
 report "ldd / check --no-symbols" "$cpu" "$ours" at-least 30
 measure 5 libtree -vvv "${files[@]}"
 report "libtree -vvv / check --no-symbols" "$cpu" "$ours" at-least 1

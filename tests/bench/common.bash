@@ -24,9 +24,13 @@ need() {
 }
 
 # measure RUNS [--before SHELL-COMMAND] COMMAND...: sets cpu and wall in ms, and memory in MB.
+# The command's messages are shown only if it fails.
 measure() {
 	local figures
-	figures=$("$TEST_BUILD/tests/bench/measure" "$@")
+	figures=$("$TEST_BUILD/tests/bench/measure" "$@" 2>"$work/messages") || {
+		cat "$work/messages" >&2
+		exit 2
+	}
 	# shellcheck disable=SC2034 # the benchmarks read them
 	read -r cpu wall memory <<<"$figures"
 }

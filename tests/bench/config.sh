@@ -5,7 +5,7 @@
 need pkgconf hipconfig
 
 peer() { measure 30 pkgconf --libs libelf; }
-perl_peer() { measure 1 hipconfig --cpp_config 2>/dev/null; }
+perl_peer() { measure 1 hipconfig --cpp_config; }
 rpaths() { measure 30 therock-config --rpaths; }
 libs() { measure 30 therock-config --libs; }
 
