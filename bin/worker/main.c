@@ -26,8 +26,12 @@
 #define PATH_OF(fd) THEROCK_PROC_FD TEXT_OF(fd)
 #define TEXT_OF(number) #number
 
-/* A small kernel leaves about a quarter of this. */
+/* A small kernel leaves about a quarter of this. A sanitizer holds on to what is freed. */
+#ifdef SANITIZED
+#define MAX_IDLE_HEAP (2048 * MIB)
+#else
 #define MAX_IDLE_HEAP (48 * MIB)
+#endif
 
 /* What the watching thread needs. */
 static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;

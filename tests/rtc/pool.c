@@ -190,6 +190,9 @@ TEST(a_heavy_kernel_leaves_no_large_worker)
 	const char *const source = "#define A(x) x, x, x, x, x, x, x, x, x, x\n"
 				   "constexpr int table[] = { A(A(A(A(A(A(1 + 2)))))) };\n" PLAIN;
 
+#ifdef SANITIZED
+	tap_skip("a sanitizer holds on to what is freed");
+#endif
 	compile(use_rocm(ctx, TAP_CONDA), source, FRESH);
 	for (const uint64_t start = therock_now_ms(); own_memory(worker_pid(ctx)) > 48;
 	     poll(NULL, 0, 10))

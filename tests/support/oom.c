@@ -1,20 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "oom.h"
 
+#include "core/base.h"
+
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdatomic.h>
-
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED 1
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED 1
-#endif
 
 static _Atomic long countdown; /* the allocation that fails, from 1; 0 for none */
 static _Atomic long live;
