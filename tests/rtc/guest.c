@@ -187,11 +187,16 @@ TEST_BOTH(a_worker_ends_and_tidies_up_when_its_parent_is_killed)
 TEST_ANY(a_limit_on_file_size_raises_no_sigxfsz)
 {
 	const struct rlimit limit = { 1500 * KIB, 1500 * KIB };
+	struct counted refused = { "could not build the precompiled header", 0 };
 
-	/* The precompiled header is larger than that. */
+	CHECK_OK(therock_ctx_setenv(ctx, "THEROCK_CACHE_LAYERS", NULL));
 	compile(ctx, KERNEL("*x = 2;"), NULL);
+	/* The worker keeps the old limit. The header that it builds next is past the new one. */
 	CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+	therock_ctx_set_log(ctx, THEROCK_LOG_DEBUG, count_messages, &refused);
 	compile(ctx, PLAIN, NULL);
+	CHECK(refused.count == 1);
+	therock_ctx_set_log(ctx, THEROCK_LOG_DEBUG, NULL, NULL);
 }
 
 enum {
