@@ -79,9 +79,11 @@ bool therock_log_blames_pch(const char *log, bool has_files)
 		return true;
 	/*
 	 * It may know a file by another name. It keeps neither what pragmas have pushed, nor the
-	 * errors that wait for a function to be used on the device, which the linker then meets.
+	 * errors that wait for a function to be used on the device, which the linker then meets. It
+	 * may have instantiated a template that the source goes on to specialize.
 	 */
 	return has_files && (therock_span_has(error, "redefinition of") ||
+			     therock_span_has(error, "after instantiation") ||
 			     strstr(log, "could not pop") || strstr(log, "error: undefined "));
 }
 

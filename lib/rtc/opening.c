@@ -42,8 +42,10 @@ static bool follow_directive(struct scan *scan, const struct therock_token *toke
 
 	if (therock_span_is(name, "pragma"))
 		return is_safe_pragma(scan, token->text);
-	if (therock_span_is(name, "include"))
+	if (therock_span_is(name, "include")) {
+		scan->next.has_quoted_include |= token->kind == THEROCK_TOKEN_QUOTED;
 		return scan->new_include = true;
+	}
 	if (therock_span_is(name, "define"))
 		return scan->next.has_definitions = true;
 	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)

@@ -16,6 +16,7 @@ struct therock_opening {
 	size_t lines;         /* how many it has */
 	bool has_code;        /* and not only directives */
 	bool has_definitions; /* of macros */
+	bool has_quoted_include;
 	struct therock_digest digest;
 };
 

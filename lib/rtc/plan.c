@@ -215,6 +215,8 @@ static therock_status note_effects(therock_ctx *ctx, struct therock_plan *plan)
 		const char *const option = plan->options.items[i];
 		const bool for_llvm = follows_llvm || strstr(option, "-mllvm");
 
+		plan->has_own_headers |= plan->roles[i] == THEROCK_OPTION_INCLUDE_DIR &&
+					 !therock_after(option, "-iquote");
 		if (plan->roles[i] != THEROCK_OPTION_OTHER)
 			continue;
 		plan->loads_plugin |= matches(option, plugins);
@@ -226,6 +228,7 @@ static therock_status note_effects(therock_ctx *ctx, struct therock_plan *plan)
 			continue;
 		}
 		plan->includes_first |= matches(option, including);
+		plan->has_own_headers |= matches(option, including);
 		plan->warns_more |=
 			(therock_after(option, "-W") && !matches(option, quiet_warnings));
 		plan->warns_of_macros |=
@@ -246,6 +249,7 @@ therock_status therock_plan_make(therock_ctx *ctx, struct therock_compiler *comp
 	therock_plan_clear(plan);
 	plan->fallbacks = fallbacks;
 	plan->includes_first = program->dialect == THEROCK_DIALECT_HIPCC;
+	plan->has_own_headers = program->header_count;
 	plan->has_built_in_header = program->dialect == THEROCK_DIALECT_HIPRTC &&
 				    !has_prefix(&program->after, "--hiprtc-no-builtin-header");
 	TRY(therock_program_options(ctx, program, target, &given));

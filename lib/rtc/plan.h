@@ -30,6 +30,7 @@ struct therock_plan {
 	bool has_built_in_header;
 	bool has_clashing_macros; /* that are not yet late */
 	bool includes_first;      /* a header other than the built-in one comes before the source */
+	bool has_own_headers;     /* the user gives some that no quoted #include has to name */
 	bool warns_more;          /* than the compiler does by default */
 	bool warns_of_macros;     /* that are not used */
 	bool records_cwd;         /* as debug information does */

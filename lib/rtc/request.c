@@ -76,18 +76,33 @@ therock_status therock_request_code(const struct therock_pch_query *query,
 	return add_source(query->use.ctx, &source, request);
 }
 
+/*
+ * The templates that headers use are otherwise instantiated at the end of each compile, which for
+ * rocPRIM takes a third of the time. But there they would also see what the source declares, and a
+ * user's own headers may count on that.
+ */
+static bool may_instantiate_early(const struct therock_pch_query *query,
+				  const struct therock_opening *opening)
+{
+	return query->use.program->dialect == THEROCK_DIALECT_HIPCC &&
+	       !query->plan->has_own_headers && !opening->has_code && !opening->has_quoted_include;
+}
+
 therock_status therock_request_header(struct therock_pch_query *query,
 				      const struct therock_choice *choice, const char *target,
 				      struct therock_buffer *request)
 {
 	const char *const text = query->use.program->source.data;
-	const size_t size = choice->candidates[choice->chosen].opening.size;
+	const struct therock_opening *const opening = &choice->candidates[choice->chosen].opening;
+	const size_t size = opening->size;
 	const size_t skipped =
 		size && therock_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	AUTO_BUFFER struct therock_buffer source = { 0 };
 	AUTO_LIST therock_list options = { 0 };
 
 	TRY(therock_choice_build_options(choice, query, &options));
+	if (may_instantiate_early(query, opening))
+		TRY(therock_list_add(query->use.ctx, &options, "-fpch-instantiate-templates"));
 	add_common(query, target, &options, request);
 	therock_record_puts(request, THEROCK_TAG_PRECOMPILE, "");
 	therock_record_puts(request, THEROCK_TAG_NAME, FILE_NAME);
