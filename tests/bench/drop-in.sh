@@ -29,7 +29,10 @@ fft_cold() { empty_caches && plans; }
 fft_warm() { plans; }
 served_cold() { empty_caches && plans therock run --; }
 served_warm() { plans therock run --; }
-turns "$rounds" fft_cold fft_warm served_cold served_warm
+turns "$rounds" fft_cold served_cold
+# This fills comgr's cache again. Warm runs are short, and vary by half.
+plans
+turns $((5 * rounds)) fft_warm served_warm
 report "drop-in: rocFFT's eight plans, every cache empty" "$(of fft_cold wall)" "$(of served_cold wall)" at-least 1.7
 report "drop-in: the same again, against comgr's warm cache" "$(of fft_warm wall)" "$(of served_warm wall)" at-least 4
 
