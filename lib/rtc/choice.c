@@ -6,6 +6,10 @@
 enum {
 	/* Parsing less text than this takes a few milliseconds. */
 	GAIN_UNIT = 32 * KIB,
+	/* A source's own text is mostly the bodies of templates, which are quicker to parse. */
+	TEXT_GAIN_UNIT = 2 * GAIN_UNIT,
+	/* An opening's first use is compiled twice, which a lesser gain does not repay. */
+	UNITS_FOR_OPENING = 2,
 	/*
 	 * With a shorter header at hand, a longer one is built once it would have saved what it
 	 * costs.
@@ -243,8 +247,11 @@ static bool is_wanted(const struct therock_choice *choice, size_t index,
 	const int doublings = !index || !tally                ? 0
 			      : tally->builds < MAX_DOUBLINGS ? tally->builds
 							      : MAX_DOUBLINGS;
+	const int units = choice->pch || doublings ? UNITS_TO_UPGRADE
+			  : index                  ? UNITS_FOR_OPENING
+						   : 1;
 
-	if (tally && tally->count >= (choice->pch || doublings ? UNITS_TO_UPGRADE : 1) << doublings)
+	if (tally && tally->count >= units << doublings)
 		return true;
 	/* Only a compile can tell whether the headers use a macro. */
 	return !choice->pch && !leaves_out_any(choice, index, query->plan, history) &&
@@ -343,6 +350,10 @@ therock_status therock_choice_decide(struct therock_choice *choice, struct thero
 		if (index != NONE)
 			TRY(claim(choice, index, query, history, &survey, decision));
 	}
+	/* The second compile may start before the first has ended, in another thread or process. */
+	if (*decision == THEROCK_COMPILE_WITHOUT && !reads_files(0, query->plan) &&
+	    !therock_history_find(history, &choice->candidates[0].key))
+		therock_history_touch(history, &choice->candidates[0].key)->count = 1;
 	choice->why_without =
 		survey.built_in_failed ? THEROCK_CACHE_NO_PCH_FAILED : THEROCK_CACHE_NO_PCH_FIRST;
 	if (*decision != THEROCK_BUILD_FIRST && *decision != THEROCK_WAIT_FOR_BUILDER)
@@ -428,7 +439,8 @@ therock_status therock_choice_learn(struct therock_choice *choice, struct theroc
 	for (size_t i = first; i < choice->count; i++) {
 		const struct therock_candidate *const candidate = &choice->candidates[i];
 
-		const uint64_t gain = (candidate->opening.size - had + header_bytes) / GAIN_UNIT;
+		const uint64_t gain =
+			(candidate->opening.size - had) / TEXT_GAIN_UNIT + header_bytes / GAIN_UNIT;
 		const unsigned units = !i || any_helps || gain > MAX_UNITS_AT_ONCE
 					       ? MAX_UNITS_AT_ONCE
 					       : (unsigned)gain;

@@ -70,6 +70,18 @@ goes() {
 	cmp wanted k.hsaco
 }
 
+@test "the second compile builds it while the first still runs" {
+	any_rocm
+	mkfifo fifo
+	kernel 1 '#include "fifo"' >first.hip
+	kernel 2 >k.hip
+	therock compile -v -a gfx90a first.hip 2>log 3>&- &
+	soon grep -q 'compiling without the' log
+	run goes with
+	kill $!
+	same "$status" 0
+}
+
 @test "what it would change rules it out, and the cache counts why" {
 	need jq
 	any_rocm
