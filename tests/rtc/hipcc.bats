@@ -1,5 +1,5 @@
 # The hipcc dialect, beside the distribution's hipcc.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2030,SC2031,SC2154 # bats has subshells, and sets stderr
 
 load ../support/common
 load ../rocm7/common
