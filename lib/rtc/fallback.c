@@ -36,6 +36,18 @@ static bool was_read(struct therock_span body, int cwd, const char *name, const 
 	return false;
 }
 
+/*
+ * That a file was read does not show that every search for it succeeded: the source finds what is
+ * beside it without a search, and so does an #include with a whole path.
+ */
+static bool may_have_missed(const struct therock_attempt *attempt, const char *dir,
+			    const char *name)
+{
+	const char *const log = therock_record_text(attempt->body, THEROCK_TAG_LOG);
+
+	return dir == attempt->program->source_dir || (log && therock_log_misses_header(log, name));
+}
+
 /* Whether dir has a header that the attempt sought, and did not get from there. */
 static bool offers_more(const struct therock_attempt *attempt, const char *dir, const char *start)
 {
@@ -47,7 +59,8 @@ static bool offers_more(const struct therock_attempt *attempt, const char *dir, 
 		if (therock_after(name.data, start) &&
 		    snprintf(path, sizeof path, "%s/%s", dir, name.data) < PATH_MAX &&
 		    fstatat(cwd, path, &status, 0) == 0 && !S_ISDIR(status.st_mode) &&
-		    !was_read(attempt->body, cwd, name.data, &status))
+		    (may_have_missed(attempt, dir, name.data) ||
+		     !was_read(attempt->body, cwd, name.data, &status)))
 			return true;
 	return false;
 }

@@ -65,6 +65,18 @@ size_t therock_log_badness(const char *log)
 	return badness;
 }
 
+bool therock_log_misses_header(const char *log, const char *name)
+{
+	for (struct therock_span line; next_line(&log, &line);) {
+		const char *rest = find_kind(line, "error: '");
+
+		rest = rest ? therock_after(rest + strlen("error: '"), name) : NULL;
+		if (rest && therock_after(rest, "' file not found"))
+			return true;
+	}
+	return false;
+}
+
 bool therock_log_refuses_options(const char *log)
 {
 	return therock_after(log, "error: ") != NULL;

@@ -19,6 +19,9 @@ bool therock_log_has_place(struct therock_span line);
 /* How far a compile was from succeeding: the number of errors, where a fatal one counts as many. */
 size_t therock_log_badness(const char *log);
 
+/* Whether an error says that the header of this name was not found. */
+bool therock_log_misses_header(const char *log, const char *name);
+
 /* After an error of clang's driver, comgr 3 goes on and links an object with no kernel in it. */
 bool therock_log_refuses_options(const char *log);
 

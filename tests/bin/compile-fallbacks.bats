@@ -74,6 +74,22 @@ gives() {
 	refused 1 "undeclared identifier 'nonsense'" therock compile -a gfx90a k.hip
 }
 
+@test "a header that one #include has read is still supplied to another that misses it" {
+	any_rocm
+	linked_install rocm
+	mkdir -p src lib rocm/include
+	printf '#pragma once\n#define A 1\n' | tee src/own.h >rocm/include/of_install.h
+	echo '#include "own.h"' >lib/needs.h
+	printf '#if __has_include(<own.h>)\n#define B 2\n#endif\n' >lib/asks.h
+	kernel A '#include "own.h"' '#include <needs.h>' >src/needs.hip
+	kernel B '#include "own.h"' '#include <asks.h>' >src/asks.hip
+	kernel A "#include \"$PWD/rocm/include/of_install.h\"" '#include <of_install.h>' >src/path.hip
+	for source in src/*.hip; do
+		compiles miss --no-pch -I lib "$source"
+		has "$stderr" "falling back on the include directories"
+	done
+}
+
 @test "the headers of another ROCm give way to the install's, or are named" {
 	need_debian_rocm
 	need_conda_rocm
