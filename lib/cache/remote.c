@@ -19,7 +19,9 @@
 
 enum {
 	/* A lease that is gone this long before it was to expire was given up by its holder. */
-	EXPIRY_MARGIN_MS = 250
+	EXPIRY_MARGIN_MS = 250,
+	/* An entry below this size takes one request. */
+	FIRST_READ = 1 << 20,
 };
 
 struct therock_remote {
@@ -129,19 +131,20 @@ static therock_status try_run(therock_ctx *ctx, struct therock_remote *remote,
 	return THEROCK_OK;
 }
 
-/* The first bytes of a variant; none if it is absent. With GET the server would choose how many. */
-static therock_status read_start(therock_ctx *ctx, struct therock_remote *remote,
-				 const struct therock_digest *key, unsigned index, size_t size,
-				 struct therock_buffer *start)
+/* Some bytes of a variant; none if it is absent. With GET the server would choose how many. */
+static therock_status read_part(therock_ctx *ctx, struct therock_remote *remote,
+				const struct therock_digest *key, unsigned index, size_t offset,
+				size_t size, struct therock_buffer *part)
 {
 	const struct word name = key_word(key, number_word(index).text);
-	const struct word last = number_word(size - 1);
+	const struct word first = number_word(offset);
+	const struct word last = number_word(offset + size - 1);
 	bool done;
 
-	TRY(try_run(ctx, remote, WORDS("GETRANGE", name.text, "0", last.text), NO_VALUE, start,
-		    &done));
+	TRY(try_run(ctx, remote, WORDS("GETRANGE", name.text, first.text, last.text), NO_VALUE,
+		    part, &done));
 	if (!done)
-		therock_buffer_clear(start);
+		therock_buffer_clear(part);
 	return THEROCK_OK;
 }
 
@@ -149,8 +152,15 @@ therock_status therock_remote_get(therock_ctx *ctx, struct therock_remote *remot
 				  const struct therock_digest *key, unsigned index,
 				  struct therock_entry *entry)
 {
+	AUTO_BUFFER struct therock_buffer excess = { 0 };
+
 	therock_entry_clear(entry);
-	TRY(read_start(ctx, remote, key, index, THEROCK_REDIS_MAX_VALUE, &entry->file));
+	TRY(read_part(ctx, remote, key, index, 0, FIRST_READ, &entry->file));
+	/* To fetch an oversized value could take so long that the server would seem frozen. */
+	if (entry->file.size == FIRST_READ)
+		TRY(read_part(ctx, remote, key, index, THEROCK_REDIS_MAX_VALUE, 1, &excess));
+	if (entry->file.size == FIRST_READ && !excess.size)
+		TRY(read_part(ctx, remote, key, index, 0, THEROCK_REDIS_MAX_VALUE, &entry->file));
 	if (entry->file.size)
 		entry->verdict =
 			therock_entry_decode(therock_span_of(&entry->file), key, &entry->body);
@@ -166,7 +176,7 @@ static therock_status choose_index(therock_ctx *ctx, struct therock_remote *remo
 	AUTO_BUFFER struct therock_buffer start = { 0 };
 
 	for (*index = 0; *index < THEROCK_MAX_VARIANTS; ++*index) {
-		TRY(read_start(ctx, remote, key, *index, THEROCK_ENTRY_FRAME, &start));
+		TRY(read_part(ctx, remote, key, *index, 0, THEROCK_ENTRY_FRAME, &start));
 		if (!therock_entry_starts_other_variant(therock_span_of(&start), variant))
 			return THEROCK_OK;
 	}

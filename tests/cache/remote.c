@@ -160,10 +160,22 @@ TEST(a_damaged_or_oversized_value_is_a_miss_and_is_replaced)
 	CHECK(get_elsewhere(ctx, "a") == THEROCK_ENTRY_DAMAGED);
 	FOR_EACH_KEY("redis setrange $key 40000000 x");
 	CHECK(get_elsewhere(ctx, "a") == THEROCK_ENTRY_DAMAGED);
+	CLI("test $(redis info stats | sed -n 's/^total_net_output_bytes:\\([0-9]*\\).*/\\1/p') "
+	    "-lt 2000000");
 	FOR_EACH_KEY("redis del $key; redis lpush $key x");
 	CHECK(get_elsewhere(ctx, "a") == THEROCK_ENTRY_DAMAGED);
 	put_elsewhere(ctx, "a");
 	CHECK(get_elsewhere(ctx, "a") == THEROCK_ENTRY_FRESH);
+}
+
+TEST(an_entry_of_megabytes_arrives_whole)
+{
+	static char text[3 << 19];
+
+	memset(text, 'a', sizeof text - 1);
+	start_server(ctx, "");
+	put_elsewhere(ctx, text);
+	CHECK(get_elsewhere(ctx, text) == THEROCK_ENTRY_FRESH);
 }
 
 static int free_port(void)
