@@ -170,6 +170,10 @@ tests_core_text_test_SOURCES = tests/core/text.c
 
 EXTRA_DIST += tests/cross/run tests/fuzz tests/packages tests/upgrade
 
+# A directory in EXTRA_DIST is copied from the build tree too, with the results of its tests.
+dist-hook:
+	find '$(distdir)/tests' '(' -name '*.log' -o -name '*.trs' ')' -delete
+
 # Benchmarks
 
 EXTRA_PROGRAMS = tests/bench/measure
